@@ -1,0 +1,1 @@
+"""The tree, its leaves, and the pure logic that they use."""

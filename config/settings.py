@@ -1,0 +1,169 @@
+"""Every setting, with its default and its help. docs/settings.md is generated from this schema."""
+
+from __future__ import annotations
+
+import ipaddress
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+import platformdirs
+from pydantic import BaseModel, ConfigDict, Field, field_serializer, field_validator, model_validator
+
+from .secrets import hide_secrets
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True
+    )
+
+
+class Switch(Section):
+    enabled: bool = True
+    """Whether this feature runs."""
+
+
+class PanelSettings(Section):
+    host: str = "127.0.0.1"
+    """The address that the panel listens on."""
+    port: int = Field(8788, ge=0, le=65535)
+    """Its port; 0 picks a free one."""
+
+
+class AudioSettings(Section):
+    input: str = "auto"
+    """`auto` (the ReSpeaker if present, else ALSA's default), an ALSA name, or `none`."""
+    output: str = "auto"
+    """The same choices, for the loudspeaker."""
+    input_gain: float = Field(8, gt=0, le=100)
+    """Amplification before voice detection. Raise it if quiet speech is missed."""
+    asr_max_gain: float = Field(24, ge=1, le=100)
+    """The most that an utterance is amplified before recognition."""
+    doa_mode: Literal["respeaker_usb", "serial", "disabled"] = "respeaker_usb"
+    """Where the direction of sound comes from."""
+    doa_serial_device: str | None = None
+    """The serial port, for `doa_mode: serial`."""
+    led_brightness: int = Field(8, ge=0, le=31)
+    """The brightness of the ReSpeaker's ring."""
+
+    @model_validator(mode="after")
+    def _serial_needs_a_port(self) -> AudioSettings:
+        if self.doa_mode == "serial" and not self.doa_serial_device:
+            raise ValueError("doa_mode is serial, but doa_serial_device names no port")
+        return self
+
+
+class CameraSettings(Section):
+    id: str = Field(pattern=r"^[\w.-]{1,64}$")
+    """A short name, such as `door`."""
+    source: str = Field(min_length=1)
+    """A V4L2 path, an RTSP URL or a video file."""
+    rotation_degrees: Literal[0, 90, 180, 270] = 0
+    """Clockwise, applied before inference."""
+
+    @field_serializer("source", when_used="json")
+    def _without_password(self, source: str) -> str:
+        return hide_secrets(source)
+
+
+class VisionSettings(Section):
+    analysis_fps: float = Field(2, gt=0, le=30)
+    """Detector passes a second for each camera, at most."""
+    confidence_threshold: float = Field(0.85, gt=0, lt=1)
+    """Detections below this are dropped."""
+
+
+class ServiceSettings(Section):
+    backend: str = "auto"
+    url: str | None = None
+    """The server's base URL; for `openai` it usually ends in `/v1`."""
+    model: str | None = None
+    """The backend's name for the model. For `builtin`: a name from `models list`, or a folder."""
+    api_key_env: str | None = None
+    """The environment variable that holds the server's key."""
+    allow_remote: bool = False
+    """Needed for a URL that is not on this machine."""
+    timeout_seconds: float = Field(30, gt=0, le=120)
+    """How long the backend may stay silent before a request fails."""
+
+    @model_validator(mode="after")
+    def _stays_on_this_machine(self) -> ServiceSettings:
+        if self.url is None:
+            if self.backend == "openai":
+                raise ValueError("the openai backend needs a url, such as http://127.0.0.1:8080/v1")
+            return self
+        address = urlsplit(self.url)
+        if address.scheme not in ("http", "https") or not address.hostname or address.port == 0:
+            raise ValueError("url must look like http://127.0.0.1:8080/v1")
+        if self.backend in ("auto", "builtin"):
+            raise ValueError("a url needs backend to name the kind of server, such as openai")
+        if not (self.allow_remote or is_loopback(address.hostname)):
+            raise ValueError(f"{address.hostname} is not this machine, which needs allow_remote: true")
+        return self
+
+    @field_serializer("url", when_used="json")
+    def _without_password(self, url: str | None) -> str | None:
+        return url and hide_secrets(url)
+
+
+class AsrSettings(ServiceSettings):
+    backend: Literal["auto", "whisper-service", "omnius", "builtin", "openai"] = "auto"
+    """`auto` takes the first installed one of `whisper-service`, `omnius` and `builtin` that answers."""
+    language: str = Field("en", pattern=r"^([a-z]{2,3}|auto)$")
+    """The spoken language's code, or `auto`."""
+
+
+class ChatSettings(ServiceSettings):
+    backend: Literal["auto", "omnius", "ollama", "builtin", "openai"] = "auto"
+    """`auto` takes the first installed one of `omnius`, `ollama` and `builtin` that answers."""
+    context_tokens: int = Field(4096, ge=1024)
+    """The model's context size; prompts are kept within it."""
+
+
+class TtsSettings(ServiceSettings):
+    backend: Literal["auto", "omnius", "builtin", "openai"] = "auto"
+    """`auto` takes the first installed one of `omnius` and `builtin` that answers."""
+    voice: str | None = None
+    """The backend's name for the voice."""
+
+
+class SoundsSettings(ServiceSettings):
+    backend: Literal["auto", "omnius", "builtin", "none"] = "auto"
+    """What classifies sounds; `auto` takes `omnius` where it is installed."""
+    minimum_confidence: float = Field(0.12, ge=0, le=1)
+    """Labels below this are dropped."""
+
+
+class Settings(Section):
+    data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("egg"))
+    """Where everything that it remembers is kept."""
+    panel: PanelSettings = PanelSettings()
+    audio: AudioSettings = AudioSettings()
+    camera_discovery: Switch = Switch()
+    cameras: tuple[CameraSettings, ...] = ()
+    vision: VisionSettings = VisionSettings()
+    activity: Switch = Switch()
+    asr: AsrSettings = AsrSettings()
+    chat: ChatSettings = ChatSettings()
+    tts: TtsSettings = TtsSettings()
+    sounds: SoundsSettings = SoundsSettings()
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().absolute()
+
+    @field_validator("cameras")
+    @classmethod
+    def _distinct_ids(cls, cameras: tuple[CameraSettings, ...]) -> tuple[CameraSettings, ...]:
+        if len({camera.id for camera in cameras}) < len(cameras):
+            raise ValueError("two cameras have the same id")
+        return cameras

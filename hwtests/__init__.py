@@ -1,0 +1,1 @@
+"""Checks that use the real devices, started by the hwtest command."""

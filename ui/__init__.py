@@ -1,0 +1,1 @@
+"""The panel and the HTTP API. They read snapshots, send commands and decide nothing."""

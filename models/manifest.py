@@ -1,0 +1,78 @@
+"""Every model that the program can download, with its source, licence and size."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+_WHISPER_FILES = (
+    "config.json",
+    "generation_config.json",
+    "model.safetensors",
+    "tokenizer.json",
+    "tokenizer_config.json",
+)
+_CHAT_FILES = ("config.json", "model.safetensors", "tokenizer.json")
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    role: str
+    repo: str  # on huggingface.co
+    licence: str
+    megabytes: int  # to download
+    files: tuple[str, ...]
+    converter: str | None = None  # `module:function`, given the downloaded folder and the one to fill
+
+
+def _whisper(size: str, megabytes: int) -> Model:
+    name = f"whisper-{size}"
+    converter = "models.builtin.whisper_export:export"
+    return Model(name, "asr", f"openai/{name}", "Apache-2.0", megabytes, _WHISPER_FILES, converter)
+
+
+def _smollm(size: str, megabytes: int) -> Model:
+    repo = f"HuggingFaceTB/SmolLM2-{size}-Instruct"
+    converter = "models.builtin.llama_export:export"
+    return Model(f"smollm2-{size.lower()}", "chat", repo, "Apache-2.0", megabytes, _CHAT_FILES, converter)
+
+
+def _piper(locale: str, voice: str, quality: str, megabytes: int) -> Model:
+    network = f"en/{locale}/{voice}/{quality}/{locale}-{voice}-{quality}.onnx"
+    return Model(voice, "tts", "rhasspy/piper-voices", "MIT", megabytes, (network, f"{network}.json"))
+
+
+_MODELS = (
+    _whisper("tiny.en", 153),
+    _whisper("base.en", 293),
+    _whisper("tiny", 154),
+    _whisper("base", 293),
+    _whisper("small", 970),
+    _smollm("1.7B", 3425),
+    _smollm("360M", 726),
+    _smollm("135M", 271),
+    _piper("en_US", "ljspeech", "medium", 64),
+    _piper("en_US", "john", "medium", 64),
+    _piper("en_GB", "cori", "high", 114),
+    Model(
+        "detr-resnet-50",
+        "detector",
+        "facebook/detr-resnet-50",
+        "Apache-2.0",
+        167,
+        ("config.json", "model.safetensors", "preprocessor_config.json"),
+    ),
+    Model(
+        "minilm",
+        "embeddings",
+        "Xenova/all-MiniLM-L6-v2",
+        "Apache-2.0",
+        24,
+        ("onnx/model_quantized.onnx", "tokenizer.json"),
+    ),
+)
+MODELS = {model.name: model for model in _MODELS}
+
+
+def names(role: str) -> list[str]:
+    return [model.name for model in _MODELS if model.role == role]

@@ -1,0 +1,108 @@
+"""Finding and reading the settings file, and saying exactly what is wrong with it."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import typing
+from collections.abc import Sequence
+from pathlib import Path
+
+import platformdirs
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from .faults import UsageFault
+from .settings import Settings
+
+MAX_BYTES = 256_000
+
+Location = Sequence[str | int]
+
+
+def find_settings(named: Path | None) -> Path | None:
+    """`--config`, then EGG_CONFIG, then the user's configuration directory, where a file is optional."""
+    if chosen := named or os.environ.get("EGG_CONFIG"):
+        return Path(chosen).expanduser()
+    usual = platformdirs.user_config_path("egg") / "config.yaml"
+    return usual if usual.exists() else None
+
+
+def load_settings(path: Path | None) -> Settings:
+    if path is None:
+        return Settings()
+    root, values = _parse(path)
+    try:
+        return Settings.model_validate(_without_blanks(values))
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        location, key = error["loc"], ".".join(map(str, error["loc"]))
+        place = f"{path}, line {_line_of(root, location)}"
+        if error["type"] == "extra_forbidden":
+            nearest = difflib.get_close_matches(str(location[-1]).lower(), _names_beside(location), 1, 0)
+            raise UsageFault(f"{place}: {key} is not a setting", f"the nearest is {nearest[0]}") from None
+        problem = _PLAINER.get(error["type"], error["msg"].removeprefix("Value error, "))
+        raise UsageFault(f"{place}: {key or 'the file'}: {problem}", "correct it and try again") from None
+
+
+_PLAINER = {"model_type": "should hold lines of `name: value`", "tuple_type": "should be a list"}
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses what YAML lets pass but a settings file never means."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict:
+        seen = set()
+        for key, _ in node.value:
+            if (name := str(key.value)) in seen:
+                raise yaml.MarkedYAMLError(problem=f"{name} is set twice", problem_mark=key.start_mark)
+            seen.add(name)
+        return super().construct_mapping(node, deep)
+
+
+def _parse(path: Path) -> tuple[yaml.Node | None, object]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise UsageFault(f"{path} is over {MAX_BYTES // 1000} kB", "check that it is a settings file")
+        loader = _Loader(content)
+        root = loader.get_single_node()
+        return root, (root and loader.construct_document(root)) or {}
+    except OSError as error:
+        raise UsageFault(f"Cannot read {path} ({error.strerror})", "check --config and EGG_CONFIG") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UsageFault(f"{path}, line {line}: {error.problem}", "correct the YAML and try again") from None
+    except (yaml.YAMLError, ValueError, RecursionError):
+        raise UsageFault(f"{path} is not readable YAML", "save it as plain UTF-8 text") from None
+
+
+def _without_blanks(values: object) -> object:
+    """A section whose lines are all commented out reads as null, and means the defaults."""
+    if isinstance(values, dict):
+        return {k: v for k, v in values.items() if v is not None or k not in Settings.model_fields}
+    return values
+
+
+def _line_of(node: yaml.Node | None, location: Location) -> int:
+    line = 0
+    for step in location:
+        if isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+            node = node.value[step]
+            line = node.start_mark.line
+        elif isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                if key.value == step:
+                    line, node = key.start_mark.line, value
+                    break
+    return line + 1
+
+
+def _names_beside(location: Location) -> list[str]:
+    section: type[BaseModel] = Settings
+    for step in location[:-1]:
+        if isinstance(step, str):
+            kind: typing.Any = section.model_fields[step].annotation
+            section = (typing.get_args(kind) or (kind,))[0]
+    return list(section.model_fields)

@@ -55,6 +55,14 @@ _MODELS = (
     _piper("en_US", "john", "medium", 64),
     _piper("en_GB", "cori", "high", 114),
     Model(
+        "ast-audioset",
+        "sounds",
+        "MIT/ast-finetuned-audioset-10-10-0.4593",
+        "BSD-3-Clause",
+        346,
+        ("config.json", "model.safetensors", "preprocessor_config.json"),
+    ),
+    Model(
         "detr-resnet-50",
         "detector",
         "facebook/detr-resnet-50",

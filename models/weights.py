@@ -19,7 +19,7 @@ from .hosting import child_command
 from .manifest import MODELS, Model
 
 if TYPE_CHECKING:
-    from config.settings import AsrSettings, ChatSettings, Settings, TtsSettings
+    from config.settings import AsrSettings, ChatSettings, Settings, SoundsSettings, TtsSettings
 
 
 def location(name: str) -> Path:
@@ -56,14 +56,20 @@ def voice_model(settings: TtsSettings) -> str:
     return settings.voice or settings.model or "ljspeech"
 
 
+def sound_model(settings: SoundsSettings) -> str:
+    return settings.model or "ast-audioset"
+
+
 def needed(settings: Settings) -> list[str]:
-    """The built-in models that these settings will use for speech and chat, or may fall back on."""
+    """The built-in models that these settings will use for audio and chat, or may fall back on."""
     wanted = (
         (settings.asr, recogniser_models(settings.asr)),
         (settings.chat, [chat_model(settings.chat)]),
         (settings.tts, [voice_model(settings.tts)]),
     )
-    local = (names for role, names in wanted if role.backend in ("auto", "builtin"))
+    local = [names for role, names in wanted if role.backend in ("auto", "builtin")]
+    if settings.sounds.backend == "builtin":
+        local.append([sound_model(settings.sounds)])
     return [name for names in local for name in names if name in MODELS]
 
 

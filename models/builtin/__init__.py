@@ -1,0 +1,1 @@
+"""Backends that run in a child process of this program."""

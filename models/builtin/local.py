@@ -1,0 +1,99 @@
+"""The built-in backends as the controller sees them. Their engines are imported only in the child."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncGenerator, Callable, Sequence
+from typing import Any, TypeVar
+
+from config.settings import AsrSettings, ChatSettings, ServiceSettings, SoundsSettings, TtsSettings
+
+from .. import manifest, weights
+from ..admission import AdmittingRecogniser, Decode
+from ..prompted_tools import with_prompted_tools
+from ..roles import ChatRequest, Samples, SoundLabel, Speech, ToolCall
+from ..worker import Worker
+
+_Backend = TypeVar("_Backend", bound="_Hosted")
+
+
+class _Hosted:
+    """Opened with `async with`, once."""
+
+    kind = "Built-in"
+    role: str
+    engine: str
+    niceness = 0
+
+    def __init__(self, settings: ServiceSettings, models: Sequence[str], *options: Any) -> None:
+        self._models, self._options, self._timeout_seconds = models, options, settings.timeout_seconds
+        self.description = f"{self.kind} {' then '.join(models)}"
+
+    @staticmethod
+    def is_installed() -> bool:
+        return True
+
+    async def __aenter__(self: _Backend) -> _Backend:
+        self.worker = Worker(
+            f"{__package__}.{self.engine}",
+            *self._options,
+            *map(weights.folder, self._models),
+            niceness=self.niceness,
+            timeout_seconds=self._timeout_seconds,
+        )
+        await self.worker.__aenter__()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.worker.__aexit__()
+
+    async def watch(self, fresh: Callable[[], None]) -> None:
+        await self.worker.watch(fresh)
+
+    async def choices(self) -> Sequence[str]:
+        """Those that are downloaded, since choosing another would only give a fault."""
+        return list(dict.fromkeys(filter(weights.is_present, [*manifest.names(self.role), *self._models])))
+
+
+class BuiltinRecogniser(_Hosted, AdmittingRecogniser):
+    role, engine = "asr", "whisper_engine:DualWhisper"
+
+    def __init__(self, settings: AsrSettings) -> None:
+        super().__init__(settings, weights.recogniser_models(settings), settings.language)
+        self.language = settings.language
+
+    async def _decode(self, samples: Samples) -> Decode:
+        return (await self.worker.call("hear", samples, self.language)).verdict
+
+
+class BuiltinChat(_Hosted):
+    role, engine = "chat", "chat_engine:Chat"
+
+    def __init__(self, settings: ChatSettings) -> None:
+        super().__init__(settings, [weights.chat_model(settings)], settings.context_tokens)
+
+    def stream(self, request: ChatRequest) -> AsyncGenerator[str | ToolCall, None]:
+        return with_prompted_tools(lambda plain: self.worker.stream("reply", plain), request)
+
+
+class BuiltinSynthesiser(_Hosted):
+    role, engine = "tts", "piper_engine:Piper"
+
+    def __init__(self, settings: TtsSettings) -> None:
+        super().__init__(settings, [weights.voice_model(settings)])
+
+    async def synthesise(self, text: str) -> Speech:
+        return await self.worker.call("speak", text)
+
+
+class BuiltinSoundClassifier(_Hosted):
+    role, engine, niceness = "sounds", "audioset_engine:AudioSet", 15
+
+    def __init__(self, settings: SoundsSettings) -> None:
+        super().__init__(settings, [weights.sound_model(settings)], settings.minimum_confidence)
+
+    @staticmethod
+    def is_installed() -> bool:
+        return False  # it takes seconds of CPU for each sound, so it runs only when named
+
+    async def classify(self, samples: Samples) -> Sequence[SoundLabel]:
+        return await self.worker.call("classify", samples)

@@ -19,6 +19,35 @@ class Hit:
     speaker: str
     text: str
     score: float
+    kind: str = "said"  # said by a person, a note that it was asked to keep, or its own reply
+    superseded: bool = False  # a correction has replaced it
+
+
+@dataclass(frozen=True)
+class Naming:
+    """A person gives their name."""
+
+    name: str
+    entity: str | None = None  # whose; the turn's speaker if left out
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something to remember, as a sentence. A later note on the same subject and attribute supersedes it."""
+
+    text: str
+    subject: str = ""  # the name of a person or thing; the speaker if left out
+    attribute: str = ""  # such as `location`
+    value: str = ""  # such as `the blue drawer`
+
+
+@dataclass(frozen=True)
+class Correction:
+    replaces: str  # the id of the hit that was wrong
+    note: Note
+
+
+Fact = Naming | Note | Correction
 
 
 @dataclass(frozen=True)
@@ -46,6 +75,9 @@ class TurnRecord:
     direction_degrees: float | None = None
     addressed: bool = True  # False for talk that was not meant for the device: it is never recalled
     audio: bytes | None = field(default=None, repr=False)  # the admitted utterance, as FLAC
+    speaker: str | None = None  # an entity's id, if known
+    history: tuple[str, ...] = ()  # ids of the turns in the prompt; forgetting one takes this reply too
+    facts: tuple[Fact, ...] = ()  # what the model's memory tools asked to keep
 
 
 @dataclass(frozen=True)
@@ -82,4 +114,14 @@ class SoundRecord:
     present: tuple[str, ...] = ()
 
 
-Record = TurnRecord | ActionRecord | SightingRecord | SoundRecord
+@dataclass(frozen=True)
+class ImportRecord:
+    """One line of a past conversation. Writing it again changes nothing."""
+
+    time: float
+    speaker: str
+    text: str
+    source_id: str | None = None
+
+
+Record = TurnRecord | ActionRecord | SightingRecord | SoundRecord | ImportRecord

@@ -1,0 +1,36 @@
+"""Giving items their vectors, behind the writes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .database import rows
+from .index import quantise
+from .ledger import Ledger
+
+
+class Embedder(Protocol):
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A unit vector for each text. It blocks, and may be called from several threads at once."""
+
+
+def waiting(limit: int, newest_first: bool) -> dict[int, str]:
+    order = "DESC" if newest_first else "ASC"
+    sql = f"SELECT id, text FROM unembedded JOIN evidence ON id = evidence_id ORDER BY evidence_id {order}"
+    return dict(rows(f"{sql} LIMIT ?", limit))
+
+
+def keep(ledger: Ledger, ids: Sequence[int], vectors: NDArray[np.float32]) -> None:
+    """Skips what was forgotten, or embedded by another process, meanwhile."""
+    with ledger.transaction():
+        for evidence, vector in zip(ids, quantise(vectors), strict=True):
+            rows(
+                "INSERT INTO embedding (evidence_id, vector)"
+                " SELECT evidence_id, ? FROM unembedded WHERE evidence_id = ?",
+                *(vector.tobytes(), evidence),
+            )
+            rows("DELETE FROM unembedded WHERE evidence_id = ?", evidence)

@@ -1,0 +1,96 @@
+"""Reading turns and remembered items back."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+
+from . import identity
+from .database import rows
+from .records import Hit, Tag, TurnRecord
+from .schema import Evidence, Influence, Kind, Mention, Revision, Turn
+
+DEVICE = "Egg"
+UNNAMED = "someone"
+
+
+def hits(scores: Mapping[int, float]) -> list[Hit]:
+    """The evidence with these ids, in their order."""
+    found = rows(
+        "SELECT evidence.id, source_id, time, speaker_id, text, kind, old_id IS NOT NULL"
+        " FROM json_each(?) AS wanted CROSS JOIN evidence ON evidence.id = wanted.value"
+        " LEFT JOIN revision ON old_id = evidence.id",
+        json.dumps(list(scores)),
+    )
+    names = {speaker: identity.name_of(speaker) or UNNAMED for speaker in {row[3] for row in found}}
+    return [
+        Hit(
+            str(id),
+            source,
+            time,
+            DEVICE if kind == Kind.REPLY else names[who],
+            text,
+            scores[id],
+            kind,
+            old > 0,
+        )
+        for id, source, time, who, text, kind, old in found
+    ]
+
+
+def turns(limit: int, before: str | None) -> list[TurnRecord]:
+    query = Turn.select(Turn, Evidence).join(Evidence).order_by(Turn.evidence.desc()).limit(limit)
+    if before is not None:
+        query = query.where(Turn.evidence < Turn.select(Turn.evidence).where(Turn.id == before))
+    return _assemble(list(query))
+
+
+def turn(turn_id: str) -> TurnRecord | None:
+    found = Turn.select(Turn, Evidence).join(Evidence).where(Turn.id == turn_id)
+    return next(iter(_assemble(list(found))), None)
+
+
+def _assemble(page: list[Turn]) -> list[TurnRecord]:
+    heard = [row.evidence_id for row in page]
+    parts, present = defaultdict(list), defaultdict(list)
+    recalled: dict[int, dict[int, float]] = defaultdict(dict)
+    for part in Evidence.select().where(Evidence.turn.in_([row.id for row in page])).order_by(Evidence.id):
+        parts[part.turn].append(part)
+    for mention in Mention.select().where(Mention.evidence.in_(heard), Mention.role == "present"):
+        present[mention.evidence_id].append(mention.entity_id)
+    for influence in Influence.select().where(Influence.evidence.in_(heard)).order_by(Influence.id):
+        recalled[influence.evidence_id][influence.recalled_id] = influence.score
+    return [
+        TurnRecord(
+            id=row.id,
+            time=row.evidence.time,
+            source=row.source,
+            heard=row.evidence.text,
+            reply="".join(part.text for part in parts[row.id] if part.kind == Kind.REPLY),
+            outcome=row.outcome,
+            reason=row.reason,
+            evidence=tuple(hits(recalled[row.evidence_id])),
+            timings_ms=json.loads(row.timings_ms),
+            tags=tuple(filter(None, map(_tag, parts[row.id]))),
+            present=tuple(present[row.evidence_id]),
+            direction_degrees=row.direction_degrees,
+            addressed=row.addressed,
+            speaker=row.evidence.speaker_id,
+        )
+        for row in page
+    ]
+
+
+def _tag(part: Evidence) -> Tag | None:
+    match part.kind:
+        case Kind.TAG:
+            return Tag(part.label, part.text, str(part.id))
+        case Kind.AUDIO:
+            return Tag("audio", "recording", str(part.id))
+        case Kind.SOUND:
+            return Tag("sound", part.text, str(part.id))
+        case Kind.NOTE | Kind.NAME:
+            corrects = Revision.select().where(Revision.evidence == part.id).exists()
+            return Tag("correction" if corrects else "memory", part.text, str(part.id))
+    return None

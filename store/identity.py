@@ -1,0 +1,70 @@
+"""Who is who: names are claims, and aliases join entities without changing their rows."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+
+from .database import column, rows
+from .language import STOPWORDS, words
+
+NAME = "name"  # the attribute
+PERSON = "person"
+THING = "thing"
+
+
+def canonical(entity: str) -> str:
+    """The entity that this one is shown as."""
+    while target := column("SELECT target_id FROM alias WHERE entity_id = ? AND NOT undone", entity):
+        entity = target[0]
+    return entity
+
+
+def group(entity: str) -> list[str]:
+    """The canonical entity, then all that are merged into it."""
+    members = [canonical(entity)]
+    for member in members:
+        members += column("SELECT entity_id FROM alias WHERE target_id = ? AND NOT undone", member)
+    return members
+
+
+def names(entity: str) -> list[str]:
+    """Every name that the entity or an alias has had, the current one first."""
+    sql = "SELECT value FROM claim WHERE subject_id = ? AND key IS NOT NULL ORDER BY evidence_id DESC"
+    return list(dict.fromkeys(name for member in group(entity) for name in column(sql, member)))
+
+
+def name_of(entity: str | None) -> str | None:
+    return next(iter(names(entity)), None) if entity else None
+
+
+def key_of(name: str) -> str:
+    return next(iter(words(name)), name)
+
+
+def called(name: str) -> list[str]:
+    """The entities that have or had this name, the most recently named first."""
+    wanted = words(name)
+    return list(dict.fromkeys(entity for entity, _, had in _starting([key_of(name)]) if words(had) == wanted))
+
+
+def named_in(text: str) -> dict[str, str]:
+    """The entities that a sentence names, each with the words that name it. A first name will do."""
+    said = words(text)
+    sentence = f" {' '.join(said)} "
+    keys = [word for word in said if word not in STOPWORDS or f" {word.title()}" in text]
+    found = {}
+    for entity, kind, name in _starting(keys):
+        if f" {(whole := ' '.join(words(name)))} " in sentence:
+            found[entity] = whole
+        elif kind == PERSON and key_of(name).title() in text:
+            found.setdefault(entity, key_of(name))
+    return found
+
+
+def _starting(keys: Iterable[str]) -> list[tuple[str, str, str]]:
+    return rows(
+        "SELECT entity.id, kind, value FROM claim JOIN entity ON entity.id = subject_id"
+        " WHERE key IN (SELECT value FROM json_each(?)) ORDER BY evidence_id DESC",
+        json.dumps(list(keys)),
+    )

@@ -1,0 +1,46 @@
+"""The schema's version, and the steps that bring an older store up to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from config.faults import Fault
+
+from .database import db, transaction
+from .schema import TABLES, WORD_INDEX, State
+
+# A new store is made from `schema.py`. To change that file, add a step here: step N turns version N into N + 1.
+STEPS: list[Callable[[], None]] = []
+
+
+def latest() -> int:
+    return len(STEPS) + 1
+
+
+def version() -> int:
+    """The open store's version, which is 0 for an empty file."""
+    found = db.pragma("user_version")
+    if found > latest():
+        raise Fault(
+            f"The memory was written by a newer egg-controller (its version is {found}, not {latest()})",
+            "update egg-controller, or choose another data_dir",
+        )
+    return found
+
+
+def migrate() -> None:
+    """All the steps or none."""
+    if version() == latest():
+        return
+    with transaction():
+        found = version()  # another process may have been first
+        for step in STEPS[found - 1 :] if found else [_create]:
+            step()
+        db.pragma("user_version", latest())
+
+
+def _create() -> None:
+    db.create_tables(TABLES)
+    for statement in WORD_INDEX:
+        db.execute_sql(statement)
+    State.create()

@@ -1,0 +1,41 @@
+"""Reads, from any thread, each on its own connection and one snapshot. They do not need the writer."""
+
+from __future__ import annotations
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from config.faults import Fault
+
+from . import migrations
+from .database import FILE_NAME, as_faults, db, transaction
+from .index import Index
+
+_T = TypeVar("_T")
+
+
+class Reader:
+    def __init__(self, data_dir: Path) -> None:
+        self._data_dir = data_dir
+        self._index = Index()
+        self._index_lock = threading.Lock()
+
+    def read(self, function: Callable[..., _T], *arguments: Any) -> _T:
+        with self._snapshot():
+            return function(*arguments)
+
+    def with_index(self, function: Callable[..., _T], *arguments: Any) -> _T:
+        """The snapshot is taken under the lock, so the index is never ahead of it."""
+        with self._index_lock, self._snapshot():
+            self._index.refresh()
+            return function(self._index, *arguments)
+
+    @contextlib.contextmanager
+    def _snapshot(self) -> Iterator[None]:
+        with as_faults(self._data_dir), db.at(self._data_dir / FILE_NAME), transaction("DEFERRED"):
+            if migrations.version() < migrations.latest():
+                raise Fault("The memory is not ready yet", "try again in a moment")
+            yield

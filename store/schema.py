@@ -1,0 +1,216 @@
+"""The tables.
+
+Lineage is a rule of this file: every row hangs from a piece of `Evidence` by a cascading key, so deleting
+evidence deletes all that was derived from it. `lineage.escapes` names any table that breaks the rule.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from peewee import (
+    SQL,
+    BlobField,
+    BooleanField,
+    CompositeKey,
+    FloatField,
+    ForeignKeyField,
+    IntegerField,
+    Model,
+    TextField,
+)
+from playhouse.sqlite_ext import AutoIncrementField
+
+from .database import db
+
+
+class Kind:
+    """The kinds of evidence."""
+
+    SAID = "said"  # by a person, to the device or in an import
+    NOTE = "note"  # a claim put into a sentence
+    REPLY = "reply"  # the device's own words
+    ASIDE = "aside"  # not meant for the device
+    AUDIO = "audio"
+    SOUND = "sound"
+    SIGHTING = "sighting"
+    ACTION = "action"
+    TAG = "tag"
+    NAME = "name"  # an entity was given a name
+    MERGE = "merge"
+
+
+SEARCHABLE = (Kind.SAID, Kind.NOTE, Kind.REPLY)
+
+
+class Words(TextField):
+    """Text from a person or a model. Forgetting searches every such column."""
+
+
+def _belongs_to(parent: type[Model], **options: Any) -> Any:
+    return ForeignKeyField(parent, on_delete="CASCADE", backref="+", **options)
+
+
+class Table(Model):
+    class Meta:
+        database = db
+        legacy_table_names = False
+
+
+class State(Table):
+    """One row: the store's own clock, and what other processes need to notice."""
+
+    age = FloatField(default=0)
+    wall = FloatField(default=0)
+    boot = TextField(default="")
+    uptime = FloatField(default=0)
+    forgets = IntegerField(default=0)
+    scrubbed = IntegerField(default=0)  # the last forget whose bytes are known to be gone
+
+
+class Entity(Table):
+    """A person or thing. It lasts only while some evidence involves it; its names are claims."""
+
+    id = TextField(primary_key=True)
+    kind = TextField()
+    last_seen = FloatField()
+    age = FloatField()  # the store's clock at `last_seen`
+
+
+class Retired(Table):
+    """The hash of a forgotten entity's id, so that the id is never used again."""
+
+    digest = BlobField(primary_key=True)
+
+
+class Episode(Table):
+    """A stretch between two event boundaries. It is extended with each event, so it is never left open."""
+
+    id = AutoIncrementField()
+    began_by = TextField()
+    started = FloatField()
+    ended = FloatField()
+
+
+class Evidence(Table):
+    id = AutoIncrementField()
+    kind = TextField()
+    time = FloatField()
+    age = FloatField()  # the store's clock when written
+    text = Words()
+    label = TextField(null=True)  # a camera, a content type, or the kind of a tag or action
+    turn = TextField(null=True)
+    episode = ForeignKeyField(Episode, null=True, backref="+")
+    speaker = ForeignKeyField(Entity, null=True, on_delete="SET NULL", backref="+")
+    media = TextField(null=True)  # the SHA-256 of a file in the media folder
+    source_id = Words(null=True)
+    fingerprint = IntegerField(null=True)  # of an imported line
+    traits = IntegerField(null=True)  # a `language.Trait`, for what is searchable
+
+
+Evidence.add_index(Evidence.index(Evidence.kind, Evidence.age))
+Evidence.add_index(Evidence.index(Evidence.turn, where=SQL("turn IS NOT NULL")))
+Evidence.add_index(Evidence.index(Evidence.media, where=SQL("media IS NOT NULL")))
+Evidence.add_index(Evidence.index(Evidence.fingerprint, unique=True, where=SQL("fingerprint IS NOT NULL")))
+
+
+class Derivation(Table):
+    """`evidence` was made from `source`, and is forgotten with it."""
+
+    source = _belongs_to(Evidence, index=False)
+    evidence = _belongs_to(Evidence)
+
+    class Meta:
+        primary_key = CompositeKey("source", "evidence")
+        without_rowid = True
+
+
+class Mention(Table):
+    """The evidence is `about` the entity, or the entity was `present` for it."""
+
+    evidence = _belongs_to(Evidence, index=False)
+    entity = _belongs_to(Entity)
+    role = TextField()
+
+    class Meta:
+        primary_key = CompositeKey("evidence", "entity", "role")
+        without_rowid = True
+
+
+class Turn(Table):
+    evidence = _belongs_to(Evidence, primary_key=True)  # what was heard
+    id = TextField(unique=True)
+    source = TextField()
+    outcome = TextField()
+    reason = Words()
+    addressed = BooleanField()
+    direction_degrees = FloatField(null=True)
+    timings_ms = TextField()  # JSON
+
+
+class Influence(Table):
+    """What was recalled into the prompt of the turn that heard `evidence`."""
+
+    evidence = _belongs_to(Evidence)
+    recalled = _belongs_to(Evidence)
+    score = FloatField()
+
+
+class Action(Table):
+    evidence = _belongs_to(Evidence, primary_key=True)
+    outcome = TextField()
+    reason = Words()
+
+
+class Claim(Table):
+    """What its evidence's speaker said of a subject. It has no confidence that repetition could raise."""
+
+    evidence = _belongs_to(Evidence, primary_key=True)
+    subject = ForeignKeyField(Entity, null=True, on_delete="SET NULL", backref="+")
+    attribute = Words()
+    value = Words()
+    key = Words(null=True, index=True)  # a name's first word, to find it in a sentence
+
+
+class Revision(Table):
+    """`evidence` supersedes `old`, which is kept."""
+
+    old = _belongs_to(Evidence, primary_key=True)
+    evidence = _belongs_to(Evidence)
+
+
+class Edge(Table):
+    evidence = _belongs_to(Evidence)
+    source = _belongs_to(Entity)
+    target = _belongs_to(Entity)
+    relation = Words()
+
+
+class Alias(Table):
+    """`entity` is shown as `target`. No other row changes, so it can be undone."""
+
+    evidence = _belongs_to(Evidence, primary_key=True)
+    entity = _belongs_to(Entity)
+    target = _belongs_to(Entity)
+    undone = BooleanField()
+
+
+class Unembedded(Table):
+    evidence = _belongs_to(Evidence, primary_key=True)
+
+
+class Embedding(Table):
+    id = AutoIncrementField()  # the order of arrival, for readers that catch up
+    evidence = _belongs_to(Evidence, unique=True)
+    vector = BlobField()  # a unit vector, as int8
+
+
+TABLES = Table.__subclasses__()
+
+# The word index keeps no text and no positions: ranking needs only which items hold a word.
+WORD_INDEX = (
+    "CREATE VIRTUAL TABLE words USING fts5(text, content='', columnsize=0, detail=none,"
+    " tokenize='porter unicode61 remove_diacritics 2')",
+    f"CREATE TRIGGER words_follow_evidence AFTER DELETE ON evidence WHEN old.kind IN {SEARCHABLE} BEGIN"
+    " INSERT INTO words (words, rowid, text) VALUES ('delete', old.id, old.text); END",
+)

@@ -77,7 +77,7 @@ class CameraSettings(Section):
 class VisionSettings(Section):
     analysis_fps: float = Field(2, gt=0, le=30)
     """Detector passes a second for each camera, at most."""
-    confidence_threshold: float = Field(0.85, gt=0, lt=1)
+    confidence_threshold: float = Field(0.9, gt=0, lt=1)
     """Detections below this are dropped."""
 
 

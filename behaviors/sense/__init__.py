@@ -1,0 +1,1 @@
+"""The Sense branch: when to look, what is in view, and what deserves attention."""

@@ -1,0 +1,23 @@
+"""One number that says how much looking the room deserves."""
+
+from __future__ import annotations
+
+import math
+
+
+class Governor:
+    """Alertness is 1 at a stir (a person, speech, something new), and decays towards `floor` from then on."""
+
+    def __init__(self, floor: float = 0.025, decay_seconds: float = 8) -> None:
+        self._floor = floor
+        self._decay_seconds = decay_seconds
+        self._stirred_at: float | None = None
+
+    def stir(self, now: float) -> None:
+        self._stirred_at = now
+
+    def alertness(self, now: float) -> float:
+        if self._stirred_at is None:  # waking counts, or a room that is empty from the start would never calm
+            self._stirred_at = now
+        quiet_seconds = max(0.0, now - self._stirred_at)
+        return self._floor + (1 - self._floor) * math.exp(-quiet_seconds / self._decay_seconds)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import traceback
+from pathlib import Path
+
 
 class Fault(Exception):
     """What went wrong and what to do about it. Neither part ends in a full stop, or holds speech or secrets."""
@@ -17,3 +20,12 @@ class Fault(Exception):
 
 class UsageFault(Fault):
     """A fault in what the person typed or configured: trying again cannot help."""
+
+
+def as_fault(error: BaseException, part: str) -> Fault:
+    """Anything but a `Fault` is a defect. Its message may quote speech, so only its type and place are kept."""
+    if isinstance(error, Fault):
+        return error
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    return Fault(f"{part} failed with {type(error).__name__}{place}", "report it if it happens again")

@@ -33,9 +33,16 @@ class Switch(Section):
 
 class PanelSettings(Section):
     host: str = "127.0.0.1"
-    """The address that the panel listens on."""
+    """The loopback address that the panel listens on."""
     port: int = Field(8788, ge=0, le=65535)
     """Its port; 0 picks a free one."""
+
+    @field_validator("host")
+    @classmethod
+    def _loopback_only(cls, host: str) -> str:
+        if not is_loopback(host):
+            raise ValueError("the panel has no TLS, so it stays on loopback (reach it with ssh -L)")
+        return host
 
 
 class AudioSettings(Section):
@@ -128,6 +135,11 @@ class ChatSettings(ServiceSettings):
     """The model's context size; prompts are kept within it."""
 
 
+class VlmSettings(ServiceSettings):
+    backend: Literal["auto", "ollama", "builtin", "openai"] = "auto"
+    """The kind of server that the vision model runs on."""
+
+
 class TtsSettings(ServiceSettings):
     backend: Literal["auto", "omnius", "builtin", "openai"] = "auto"
     """`auto` takes the first installed one of `omnius` and `builtin` that answers."""
@@ -148,13 +160,21 @@ class Settings(Section):
     panel: PanelSettings = PanelSettings()
     audio: AudioSettings = AudioSettings()
     camera_discovery: Switch = Switch()
+    """At start, add every V4L2 camera that is not listed."""
     cameras: tuple[CameraSettings, ...] = ()
     vision: VisionSettings = VisionSettings()
     activity: Switch = Switch()
+    """Look less often at a still, empty room."""
     asr: AsrSettings = AsrSettings()
     chat: ChatSettings = ChatSettings()
     tts: TtsSettings = TtsSettings()
     sounds: SoundsSettings = SoundsSettings()
+    vlm: VlmSettings = VlmSettings()
+    """Accepted and checked; no feature asks a vision model yet."""
+    identity: Switch = Switch()
+    """Accepted; no face is collected, whichever way it is set."""
+    object_learning: Switch = Switch()
+    """Accepted; no object's appearance is collected, whichever way it is set."""
 
     @field_validator("data_dir")
     @classmethod

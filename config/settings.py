@@ -34,7 +34,7 @@ class Switch(Section):
 class PanelSettings(Section):
     host: str = "127.0.0.1"
     """The loopback address that the panel listens on."""
-    port: int = Field(8788, ge=0, le=65535)
+    port: int = Field(default=8788, ge=0, le=65535)
     """Its port; 0 picks a free one."""
 
     @field_validator("host")
@@ -50,15 +50,15 @@ class AudioSettings(Section):
     """`auto` (the ReSpeaker if present, else ALSA's default), an ALSA name, or `none`."""
     output: str = "auto"
     """The same choices, for the loudspeaker."""
-    input_gain: float = Field(8, gt=0, le=100)
+    input_gain: float = Field(default=8, gt=0, le=100)
     """Amplification before voice detection. Raise it if quiet speech is missed."""
-    asr_max_gain: float = Field(24, ge=1, le=100)
+    asr_max_gain: float = Field(default=24, ge=1, le=100)
     """The most that an utterance is amplified before recognition."""
     doa_mode: Literal["respeaker_usb", "serial", "disabled"] = "respeaker_usb"
     """Where the direction of sound comes from."""
     doa_serial_device: str | None = None
     """The serial port, for `doa_mode: serial`."""
-    led_brightness: int = Field(8, ge=0, le=31)
+    led_brightness: int = Field(default=8, ge=0, le=31)
     """The brightness of the ReSpeaker's ring."""
 
     @model_validator(mode="after")
@@ -82,9 +82,9 @@ class CameraSettings(Section):
 
 
 class VisionSettings(Section):
-    analysis_fps: float = Field(2, gt=0, le=30)
+    analysis_fps: float = Field(default=2, gt=0, le=30)
     """Detector passes a second for each camera, at most."""
-    confidence_threshold: float = Field(0.9, gt=0, lt=1)
+    confidence_threshold: float = Field(default=0.9, gt=0, lt=1)
     """Detections below this are dropped."""
 
 
@@ -98,7 +98,7 @@ class ServiceSettings(Section):
     """The environment variable that holds the server's key."""
     allow_remote: bool = False
     """Needed for a URL that is not on this machine."""
-    timeout_seconds: float = Field(30, gt=0, le=120)
+    timeout_seconds: float = Field(default=30, gt=0, le=120)
     """How long the backend may stay silent before a request fails."""
 
     @model_validator(mode="after")
@@ -124,14 +124,14 @@ class ServiceSettings(Section):
 class AsrSettings(ServiceSettings):
     backend: Literal["auto", "whisper-service", "omnius", "builtin", "openai"] = "auto"
     """`auto` takes the first installed one of `whisper-service`, `omnius` and `builtin` that answers."""
-    language: str = Field("en", pattern=r"^([a-z]{2,3}|auto)$")
+    language: str = Field(default="en", pattern=r"^([a-z]{2,3}|auto)$")
     """The spoken language's code, or `auto`."""
 
 
 class ChatSettings(ServiceSettings):
     backend: Literal["auto", "omnius", "ollama", "builtin", "openai"] = "auto"
     """`auto` takes the first installed one of `omnius`, `ollama` and `builtin` that answers."""
-    context_tokens: int = Field(4096, ge=1024)
+    context_tokens: int = Field(default=4096, ge=1024)
     """The model's context size; prompts are kept within it."""
 
 
@@ -150,8 +150,17 @@ class TtsSettings(ServiceSettings):
 class SoundsSettings(ServiceSettings):
     backend: Literal["auto", "omnius", "builtin", "none"] = "auto"
     """What classifies sounds; `auto` takes `omnius` where it is installed."""
-    minimum_confidence: float = Field(0.12, ge=0, le=1)
+    minimum_confidence: float = Field(default=0.12, ge=0, le=1)
     """Labels below this are dropped."""
+
+
+class MemorySettings(Section):
+    raw_media_hours: float = Field(default=72, ge=0)
+    """How long recordings and frames are kept."""
+    unnamed_days: float = Field(default=30, gt=0)
+    """How long an unnamed person or thing is kept once unseen; also side talk and the record of actions."""
+    quota_megabytes: float = Field(default=2000, gt=0)
+    """Above this size, the oldest raw media is removed early."""
 
 
 class Settings(Section):
@@ -169,6 +178,7 @@ class Settings(Section):
     chat: ChatSettings = ChatSettings()
     tts: TtsSettings = TtsSettings()
     sounds: SoundsSettings = SoundsSettings()
+    memory: MemorySettings = MemorySettings()
     vlm: VlmSettings = VlmSettings()
     """Accepted and checked; no feature asks a vision model yet."""
     identity: Switch = Switch()

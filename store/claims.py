@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
+from typing import Any
 
 from config.faults import UsageFault
 
 from . import identity
 from .database import insert
 from .identity import NAME, PERSON, THING
-from .language import STOPWORDS
+from .language import words
 from .ledger import Ledger
-from .records import Correction, Note
-from .schema import Alias, Claim, Derivation, Entity, Evidence, Kind, Revision
+from .records import MOST_NAME_CHARACTERS, MOST_TEXT_CHARACTERS, Correction, Note
+from .schema import SEARCHABLE, Alias, Claim, Derivation, Entity, Evidence, Kind, Revision
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,15 @@ class Origin:
 
 def name(ledger: Ledger, origin: Origin, entity: str, text: str) -> None:
     text = " ".join(text.split())
-    _claim(ledger, origin.cite(ledger, Kind.NAME, text), entity, NAME, text, identity.key_of(text))
+    evidence = origin.cite(ledger, Kind.NAME, text)
+    # Only its own name: an alias keeps the one it had, for the day that it is unmerged.
+    for old in _current(Claim.subject == entity, Claim.key.is_null(False)):
+        _supersede(old, evidence)
+    _claim(ledger, evidence, entity, NAME, text, identity.key_of(text))
+
+
+def rename(ledger: Ledger, time: float, entity: str, text: str) -> None:
+    name(ledger, Origin(time), identity.canonical(known(entity)), _typed(text, MOST_NAME_CHARACTERS))
 
 
 def find_or_make(ledger: Ledger, time: float, called: str, kind: str) -> str:
@@ -51,11 +61,13 @@ def note(ledger: Ledger, origin: Origin, said: Note) -> int:
     if about := _without_determiners(said.subject):
         subject = find_or_make(ledger, origin.time, about, THING)
     attribute = said.attribute.strip().lower()
+    owner = origin.speaker if "my" in words(f"{said.subject} {said.text}") else None
+    _retire_rivals(evidence, subject, attribute, owner)
     _claim(ledger, evidence, subject, attribute, said.value or said.text)
     ledger.mention(evidence, identity.named_in(said.text), "about")
     ledger.link(evidence, origin.speaker, "spoke of", subject)
     for other in identity.named_in(said.value):
-        ledger.link(evidence, subject, attribute or "related to", other)
+        ledger.link(evidence, subject, attribute or "related to", other, stated=True)
     return evidence
 
 
@@ -73,6 +85,13 @@ def correct(ledger: Ledger, origin: Origin, correction: Correction) -> int:
     return evidence
 
 
+def correct_by_hand(ledger: Ledger, time: float, evidence_id: str, text: str) -> int:
+    old = Evidence.get_or_none(Evidence.id == ledger.existing(evidence_id), Evidence.kind.in_(SEARCHABLE))
+    if not old:
+        raise UsageFault("The memory holds no such item", "it may have been forgotten, so search again")
+    return correct(ledger, Origin(time), Correction(evidence_id, Note(_typed(text, MOST_TEXT_CHARACTERS))))
+
+
 def merge(ledger: Ledger, time: float, entity: str, into: str) -> None:
     entity, into = identity.canonical(known(entity)), identity.canonical(known(into))
     if entity != into:
@@ -81,7 +100,7 @@ def merge(ledger: Ledger, time: float, entity: str, into: str) -> None:
         ledger.mention(evidence, (entity, into), "about")
 
 
-def unmerge(entity: str) -> None:
+def unmerge(ledger: Ledger, time: float, entity: str) -> None:
     if not Alias.update(undone=True).where((Alias.entity == entity) & ~Alias.undone).execute():
         raise UsageFault("That entity is not merged into another", "choose one of the aliases")
 
@@ -102,19 +121,23 @@ def name_a_speaker(ledger: Ledger, time: float, speaker: str | None, called: str
 def _claim(
     ledger: Ledger, evidence: int, subject: str | None, attribute: str, value: str, key: str | None = None
 ) -> None:
-    if subject and attribute:
-        # An alias keeps its own name, for the day that it is unmerged.
-        subjects = [subject] if key else identity.group(subject)
-        rivals = Claim.select(Claim.evidence).where(
-            Claim.subject.in_(subjects),
-            Claim.attribute == attribute,
-            Claim.key.is_null(key is None),
-            Claim.evidence.not_in(Revision.select(Revision.old)),
-        )
-        for old in list(rivals.scalars()):
-            _supersede(old, evidence)
     insert(Claim, evidence=evidence, subject=subject, attribute=attribute, value=value, key=key)
     ledger.mention(evidence, filter(None, [subject]), "about")
+
+
+def _retire_rivals(evidence: int, subject: str | None, attribute: str, owner: str | None) -> None:
+    """One person's `my passport` says nothing about another's."""
+    if subject and attribute:
+        same = [Claim.subject.in_(identity.group(subject)), Claim.attribute == attribute, Claim.key.is_null()]
+        if owner:
+            same.append(Evidence.speaker.is_null() | Evidence.speaker.in_(identity.group(owner)))
+        for old in _current(*same):
+            _supersede(old, evidence)
+
+
+def _current(*conditions: Any) -> list[int]:
+    claims = Claim.select(Claim.evidence).join(Evidence).where(*conditions)
+    return [claim.evidence_id for claim in claims.where(Claim.evidence.not_in(Revision.select(Revision.old)))]
 
 
 def _supersede(old: int, new: int) -> None:
@@ -131,7 +154,11 @@ def _supersede(old: int, new: int) -> None:
 
 def _without_determiners(subject: str) -> str:
     """`my passport` and `the passport` are one thing, and `me` is the speaker."""
-    parts = subject.split()
-    while (parts and parts[0].lower() in STOPWORDS and parts != [parts[0].title()]) or parts == ["I"]:
-        parts.pop(0)
-    return " ".join(parts)
+    bare = re.sub(r"^(my|our|the|an?) ", "", " ".join(subject.split()), flags=re.IGNORECASE)
+    return "" if bare.lower() in ("i", "me", "myself", "speaker", "user") else bare
+
+
+def _typed(text: str, most: int) -> str:
+    if not words(text) or len(text) > most:
+        raise UsageFault("That is empty or too long", f"give some words, in at most {most:,} characters")
+    return text.strip()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -22,6 +23,12 @@ def waiting(limit: int, newest_first: bool) -> dict[int, str]:
     order = "DESC" if newest_first else "ASC"
     sql = f"SELECT id, text FROM unembedded JOIN evidence ON id = evidence_id ORDER BY evidence_id {order}"
     return dict(rows(f"{sql} LIMIT ?", limit))
+
+
+async def embed_in_halves(embedder: Embedder, texts: Sequence[str]) -> NDArray[np.float32]:
+    middle = len(texts) // 2
+    halves = [asyncio.to_thread(embedder.embed, half) for half in (texts[:middle], texts[middle:]) if half]
+    return np.concatenate(await asyncio.gather(*halves))
 
 
 def keep(ledger: Ledger, ids: Sequence[int], vectors: NDArray[np.float32]) -> None:

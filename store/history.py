@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from collections import defaultdict
 from collections.abc import Mapping
 
 from . import identity
 from .database import rows
+from .media import MediaFolder
 from .records import Hit, Tag, TurnRecord
 from .schema import Evidence, Influence, Kind, Mention, Revision, Turn
 
@@ -23,20 +25,22 @@ def hits(scores: Mapping[int, float]) -> list[Hit]:
         " LEFT JOIN revision ON old_id = evidence.id",
         json.dumps(list(scores)),
     )
-    names = {speaker: identity.name_of(speaker) or UNNAMED for speaker in {row[3] for row in found}}
+    name = functools.cache(speaker_name)
     return [
-        Hit(
-            str(id),
-            source,
-            time,
-            DEVICE if kind == Kind.REPLY else names[who],
-            text,
-            scores[id],
-            kind,
-            old > 0,
-        )
-        for id, source, time, who, text, kind, old in found
+        Hit(str(id), source_id, time, name(kind, speaker), text, scores[id], kind, bool(superseded))
+        for id, source_id, time, speaker, text, kind, superseded in found
     ]
+
+
+def speaker_name(kind: str, speaker: str | None) -> str:
+    return DEVICE if kind == Kind.REPLY else identity.name_of(speaker) or UNNAMED
+
+
+def media(folder: MediaFolder, evidence_id: str) -> tuple[bytes, str] | None:
+    for digest, content_type in rows("SELECT media, label FROM evidence WHERE id = ?", evidence_id):
+        if digest and (content := folder.read(digest)):
+            return content, content_type
+    return None
 
 
 def turns(limit: int, before: str | None) -> list[TurnRecord]:
@@ -85,7 +89,7 @@ def _assemble(page: list[Turn]) -> list[TurnRecord]:
 def _tag(part: Evidence) -> Tag | None:
     match part.kind:
         case Kind.TAG:
-            return Tag(part.label, part.text, str(part.id))
+            return Tag(str(part.label), part.text, str(part.id))
         case Kind.AUDIO:
             return Tag("audio", "recording", str(part.id))
         case Kind.SOUND:

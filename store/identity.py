@@ -42,10 +42,14 @@ def key_of(name: str) -> str:
     return next(iter(words(name)), name)
 
 
-def called(name: str) -> list[str]:
+def called(name: str, or_first_name: bool = False) -> list[str]:
     """The entities that have or had this name, the most recently named first."""
     wanted = words(name)
-    return list(dict.fromkeys(entity for entity, _, had in _starting([key_of(name)]) if words(had) == wanted))
+    found = _starting([key_of(name)])
+    whole = [entity for entity, _, had in found if words(had) == wanted]
+    if not whole and or_first_name and len(wanted) == 1:
+        return list(dict.fromkeys(entity for entity, kind, _ in found if kind == PERSON))
+    return list(dict.fromkeys(whole))
 
 
 def named_in(text: str) -> dict[str, str]:

@@ -7,7 +7,7 @@ import simsimd
 from numpy.typing import NDArray
 
 from .database import column, db
-from .schema import SEARCHABLE
+from .schema import SEARCHABLE, Kind
 
 Positions = NDArray[np.intp]
 Scores = NDArray[np.float32]
@@ -21,8 +21,10 @@ ITEM = np.dtype(
         ("length", "i4"),
         ("traits", "i2"),
         ("kind", "i1"),
+        ("live", "?"),
     ]
 )
+NOTE, REPLY = SEARCHABLE.index(Kind.NOTE), SEARCHABLE.index(Kind.REPLY)
 BLOCK = 1 << 15  # vectors are kept in blocks, so that growing never copies them
 _SCALE = 400  # no part of a MiniLM unit vector comes near 127 / 400
 _CHUNK = 4096
@@ -42,7 +44,8 @@ class Index:
         self._forgets = forgets
         self._columns = {name: np.empty(0, ITEM[name]) for name in ITEM.names or ()}
         self._blocks: list[NDArray[np.int8]] = []
-        self._last_item = self._last_embedding = self.size = 0
+        self._last_item = self._last_embedding = self.size = self.episodes = 0
+        self._centre: Scores | None = None
         self.speakers: dict[str | None, int] = {None: 0}
 
     def __getitem__(self, name: str) -> NDArray:
@@ -75,24 +78,33 @@ class Index:
         for number, block in enumerate(self._blocks):
             here = positions // BLOCK == number
             found[here] = block[positions[here] % BLOCK]
-        return found / _SCALE
+        found /= _SCALE
+        return found
+
+    def centre(self, width: int) -> Scores:
+        """The mean of an even sample of the vectors: what all talk here has in common."""
+        if self._centre is None:
+            sample = np.linspace(0, self.size - 1, min(self.size, 256)).astype(np.intp)
+            self._centre = self.vectors(sample, width).mean(axis=0)
+        return self._centre
 
     def _load_items(self) -> None:
         cursor = db.execute_sql(
-            "SELECT id, time, coalesce(episode_id, -id), speaker_id, length(text), traits, kind"
+            "SELECT id, time, coalesce(episode_id, -id), speaker_id, length(text), traits, kind, fingerprint IS NULL"
             " FROM evidence WHERE id > ? AND traits IS NOT NULL ORDER BY id",
             (self._last_item,),
         )
         speakers = self.speakers
         while chunk := cursor.fetchmany(_CHUNK):
-            ids, times, episodes, who, lengths, traits, kinds = zip(*chunk, strict=True)
+            ids, times, episodes, who, lengths, traits, kinds, live = zip(*chunk, strict=True)
             numbers = [speakers.setdefault(speaker, len(speakers)) for speaker in who]
-            fresh = (ids, times, episodes, numbers, lengths, traits, list(map(SEARCHABLE.index, kinds)))
+            fresh = (ids, times, episodes, numbers, lengths, traits, list(map(SEARCHABLE.index, kinds)), live)
             end = self.size + len(chunk)
             for (name, values), more in zip(self._columns.items(), fresh, strict=True):
                 if end > len(values):
                     values = self._columns[name] = np.resize(values, end + end // 2)
                 values[self.size : end] = more
+            self.episodes += np.count_nonzero(np.diff(self._columns["episode"][max(self.size - 1, 0) : end]))
             self.size, self._last_item = end, ids[-1]
 
     def _load_vectors(self) -> None:
@@ -106,4 +118,4 @@ class Index:
                 self._blocks.append(np.zeros((BLOCK, vectors.shape[1]), np.int8))
             for number in np.unique(blocks):
                 self._blocks[number][places[blocks == number]] = vectors[blocks == number]
-            self._last_embedding = numbers[-1]
+            self._last_embedding, self._centre = numbers[-1], None

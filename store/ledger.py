@@ -77,9 +77,11 @@ class Ledger:
             insert(Mention, if_new=True, evidence=evidence, entity=entity, role=role)
 
     @staticmethod
-    def link(evidence: int, source: str | None, relation: str, target: str | None) -> None:
+    def link(
+        evidence: int, source: str | None, relation: str, target: str | None, stated: bool = False
+    ) -> None:
         if source and target and source != target:
-            insert(Edge, evidence=evidence, source=source, target=target, relation=relation)
+            insert(Edge, evidence=evidence, source=source, target=target, relation=relation, stated=stated)
 
     @staticmethod
     def existing(evidence_id: str | None) -> int | None:

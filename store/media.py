@@ -10,6 +10,7 @@ import hashlib
 import os
 from pathlib import Path
 
+from .database import column
 from .schema import Evidence
 
 FOLDER_NAME = "media"
@@ -26,6 +27,10 @@ def sync(path: Path) -> None:
 
 def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def digests_in_use(since_age: float = 0) -> list[str]:
+    return column("SELECT DISTINCT media FROM evidence WHERE media IS NOT NULL AND age >= ?", since_age)
 
 
 class MediaFolder:

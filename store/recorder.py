@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import itertools
 import json
-from dataclasses import replace
+from collections.abc import Iterable
 
 from . import claims, identity
 from .database import column, insert, rows
@@ -36,7 +36,7 @@ class Recorder:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._live, self._imported = Episodes(), Episodes()
+        self._talk, self._scene, self._imported = Episodes(), Episodes(), Episodes()
         self._linked: set[tuple[int, str, str, str]] = set()
 
     def record(self, record: Record) -> None:
@@ -50,10 +50,14 @@ class Recorder:
             case SoundRecord():
                 self._sound(record)
             case _:
-                self.import_line(record)
+                raise TypeError(type(record))
 
-    def import_line(self, line: ImportRecord) -> bool:
-        """False if it is here already."""
+    def import_lines(self, lines: Iterable[ImportRecord]) -> int:
+        """How many were not here already."""
+        with self._ledger.transaction():
+            return sum(map(self._import, lines))
+
+    def _import(self, line: ImportRecord) -> bool:
         mark = fingerprint(line)
         if rows("SELECT 1 FROM evidence WHERE fingerprint = ?", mark):
             return False
@@ -94,8 +98,9 @@ class Recorder:
         present = self._present(turn.present, turn.time)
         people = [entity for entity in present if self._kind(entity) == PERSON]
         moment = Moment(turn.time, True, "live", frozenset(people), turn.direction_degrees)
-        episode = self._live.place(moment)
-        speaker = self._speaker(turn, people, episode)
+        episode = self._talk.place(moment)
+        self._scene.last = moment  # speech ends the scene
+        speaker = self._speaker(turn, [] if turn.source == "typed" else people, episode)
         heard = ledger.evidence(
             Kind.SAID, turn.time, turn.heard, turn=turn.id, episode=episode, speaker=speaker
         )
@@ -152,17 +157,10 @@ class Recorder:
     def _sighting(self, seen: SightingRecord) -> None:
         if not self._ledger.seen(seen.entity, seen.time, seen.label):
             return
-        last = self._live.last
-        if last and last.speech and seen.label != PERSON:
-            moment = last  # things come and go without ending a conversation, or keeping it going
-        else:
-            people = last.people if last else frozenset()
-            if seen.label == PERSON:
-                people = people | {seen.entity} if seen.entered else people - {seen.entity}
-            moment = Moment(seen.time, False, seen.camera, people)
-        if abs(seen.time - moment.time) > 8:
-            moment = replace(moment, time=seen.time, speech=False, scene=seen.camera)
-        episode = self._live.place(moment)
+        people = self._scene.last.people if self._scene.last else frozenset()
+        if seen.label == PERSON:
+            people = people | {seen.entity} if seen.entered else people - {seen.entity}
+        episode = self._scene.place(Moment(seen.time, False, seen.camera, people))
         text = "entered" if seen.entered else "left"
         evidence = self._ledger.evidence(Kind.SIGHTING, seen.time, text, label=seen.camera, episode=episode)
         self._ledger.mention(evidence, [seen.entity], "about")

@@ -8,6 +8,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+MOST_NAME_CHARACTERS = 100
+MOST_TEXT_CHARACTERS = 20_000
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -116,7 +119,7 @@ class SoundRecord:
 
 @dataclass(frozen=True)
 class ImportRecord:
-    """One line of a past conversation. Writing it again changes nothing."""
+    """One line of a past conversation. Importing it again changes nothing."""
 
     time: float
     speaker: str
@@ -124,4 +127,4 @@ class ImportRecord:
     source_id: str | None = None
 
 
-Record = TurnRecord | ActionRecord | SightingRecord | SoundRecord | ImportRecord
+Record = TurnRecord | ActionRecord | SightingRecord | SoundRecord

@@ -1,18 +1,22 @@
-"""The one retriever."""
+"""The one retriever: words, meaning, time, people, neighbouring items and a short walk of the graph."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from . import history, language
-from .database import column
+from . import features, graph, history, identity, language, ranking
+from .database import column, rows
 from .embedding import Embedder
 from .index import Index
+from .question import understand
 from .records import Hit
-from .schema import SEARCHABLE, Kind
+
+CHARACTERS_PER_TOKEN = 3.5
+TOKENS_PER_HIT = 12  # its date and speaker
 
 
 @dataclass(frozen=True)
@@ -23,23 +27,65 @@ class Query:
     present: tuple[str, ...] = ()
     exclude_turns: tuple[str, ...] = ()
     relevant_only: bool = False
+    token_budget: int | None = None
 
 
-def search(index: Index, embedder: Embedder | None, query: Query) -> list[Hit]:
-    if not index.size:
+def search(
+    index: Index, embedder: Embedder | None, query: Query, weights: Mapping[str, float] = ranking.WEIGHTS
+) -> list[Hit]:
+    if not index.size or query.limit < 1:
         return []
-    matched = np.zeros(index.size, np.float32)
-    terms = language.content_words(query.text)
-    for term in terms:
-        found = index.positions(column("SELECT rowid FROM words WHERE words MATCH ?", f'"{term}"'))
-        matched[found] += 1 / len(terms)
-    meaning = index.similarities(embedder.embed([query.text])[0]) if embedder else 0 * matched
-    weak = (index["kind"] == SEARCHABLE.index(Kind.REPLY)) | (index["traits"] & language.Trait.ONLY_ASKS > 0)
-    scores = matched + 2 * meaning - 2 * weak
-    allowed = (matched > 0) | (meaning > (0.3 if query.relevant_only else 0))
-    if query.relevant_only:
-        allowed &= ~weak
+    question = understand(index, embedder, query.text, query.now)
+    present = [member for entity in query.present for member in identity.group(entity)]
+    walked = index.positions(graph.claims_near(question.named or present))
     sql = "SELECT id FROM evidence WHERE turn IN (SELECT value FROM json_each(?))"
-    allowed[index.positions(column(sql, json.dumps(query.exclude_turns)))] = False
-    best = [place for place in np.argsort(-scores) if allowed[place]][: query.limit]
-    return history.hits({int(index["id"][place]): float(scores[place]) for place in best})
+    excluded = index.positions(column(sql, json.dumps(query.exclude_turns)))
+    found = features.measure(index, question, walked, excluded, seeds=max(features.SEEDS, query.limit))
+
+    voices = [index.speakers[entity] for entity in present if entity in index.speakers]
+    scores = ranking.weigh(found, weights) + ranking.priors(index, found, voices, walked)
+    order = np.lexsort((-found.positions, -scores))
+    if query.relevant_only:
+        order = order[ranking.related(index, question, found)[order]]
+    if not len(order):
+        return []
+    leader = ranking.latest_word(index, question, found, order)
+    scores[leader] = scores[order[0]] + 0.01 * (leader != order[0])
+    ids = index["id"][found.positions[order]]
+    ranked = _with_corrections(dict(zip(ids.tolist(), scores[order].tolist(), strict=True)))
+    best = sorted(ranked, key=lambda id: -ranked[id])[: query.limit * (3 if query.relevant_only else 1)]
+    hits = history.hits({id: round(ranked[id], 3) for id in best})
+    if query.relevant_only:
+        hits = _distinct([hit for hit in hits if not hit.superseded])[: query.limit]
+    return hits if query.token_budget is None else _within(hits, query.token_budget)
+
+
+def _with_corrections(scores: dict[int, float]) -> dict[int, float]:
+    """A correction takes the place of what it corrects, even if it shares no word with the question."""
+    revisions = rows(
+        "WITH RECURSIVE chain(old, new) AS ("
+        " SELECT old_id, evidence_id FROM revision WHERE old_id IN (SELECT value FROM json_each(?))"
+        " UNION SELECT old_id, evidence_id FROM revision JOIN chain ON old_id = chain.new"
+        ") SELECT old, new FROM chain ORDER BY old",
+        json.dumps(list(scores)),
+    )
+    for old, new in revisions:
+        scores[new] = max(scores[old], scores.get(new, scores[old]))
+        scores[old] += ranking.SUPERSEDED
+    return scores
+
+
+def _distinct(hits: list[Hit]) -> list[Hit]:
+    firsts: dict[tuple[str, ...], Hit] = {}
+    for hit in hits:
+        firsts.setdefault((hit.speaker, *language.words(hit.text)), hit)
+    return list(firsts.values())
+
+
+def _within(hits: list[Hit], budget: float) -> list[Hit]:
+    kept = []
+    for hit in hits:
+        if (cost := TOKENS_PER_HIT + len(hit.text) / CHARACTERS_PER_TOKEN) <= budget:
+            kept.append(hit)
+            budget -= cost
+    return kept

@@ -6,7 +6,7 @@ evidence deletes all that was derived from it. `lineage.escapes` names any table
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from peewee import (
     SQL,
@@ -52,6 +52,11 @@ def _belongs_to(parent: type[Model], **options: Any) -> Any:
 
 
 class Table(Model):
+    if TYPE_CHECKING:  # peewee adds `id`, and an `x_id` for each foreign key
+        id: Any
+
+        def __getattr__(self, name: str) -> Any: ...
+
     class Meta:
         database = db
         legacy_table_names = False
@@ -181,9 +186,13 @@ class Revision(Table):
 
 class Edge(Table):
     evidence = _belongs_to(Evidence)
-    source = _belongs_to(Entity)
-    target = _belongs_to(Entity)
+    source = _belongs_to(Entity, index=False)
+    target = _belongs_to(Entity, index=False)
     relation = Words()
+    stated = BooleanField()  # a claim says so, as opposed to their merely talking or being seen together
+
+    class Meta:
+        indexes = ((("source", "stated", "target"), False), (("target", "stated", "source"), False))
 
 
 class Alias(Table):

@@ -5,20 +5,33 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
-from . import history, retrieval
+from config.settings import MemorySettings
+
+from . import (
+    archive,
+    checks,
+    claims,
+    embedding,
+    forgetting,
+    graph,
+    history,
+    inspector,
+    retention,
+    retrieval,
+    traces,
+)
 from .backlog import Entry
 from .clock import Clock, read_system_clock
 from .embedding import Embedder
 from .follower import Follower
 from .ledger import Ledger
 from .reader import Reader
-from .records import Hit, Record, TurnRecord
-from .schema import Evidence
+from .records import Hit, ImportRecord, Record, TurnRecord
 from .writer import Shift, Writer
 
 _T = TypeVar("_T")
@@ -28,7 +41,10 @@ FLUSH_SECONDS = 1
 
 
 class Store:
-    """It outlives its connections. Every coroutine but `connect` and `watch` may run on any event loop."""
+    """It outlives its connections. Every coroutine but `connect` and `watch` may run on any event loop.
+
+    Reads work whether or not it is connected. Records wait for a connection; other changes raise a `Fault`.
+    """
 
     def __init__(
         self,
@@ -40,7 +56,8 @@ class Store:
     ) -> None:
         self.data_dir = data_dir
         self.embedder = embedder
-        self.on_forgotten: Callable[[], None] | None = None
+        self.on_forgotten: Callable[[], None] | None = None  # from any thread, whichever process forgot
+        self._clock = clock
         self._ledger = Ledger(data_dir, clock)
         self._reader = Reader(data_dir)
         self._follower = Follower(self._reader, lambda: self.embedder, self._forgot)
@@ -81,6 +98,8 @@ class Store:
         """From any thread, connected or not. The future ends once the record is durable, or was dropped."""
         return self._writer.backlog.add(Entry(record))
 
+    # Recalling
+
     async def search(
         self,
         query: str,
@@ -90,11 +109,14 @@ class Store:
         exclude_turns: Iterable[str] = (),
         now: float | None = None,
         relevant_only: bool = False,
+        token_budget: int | None = None,
     ) -> list[Hit]:
-        """The best hits first. `relevant_only` keeps just what is fit for a prompt."""
+        """The best hits first. `relevant_only` keeps just what people said that is related and current."""
         self._follower.make_way()
         now = time.time() if now is None else now
-        asked = retrieval.Query(query, limit, now, tuple(present), tuple(exclude_turns), relevant_only)
+        asked = retrieval.Query(
+            query, limit, now, tuple(present), tuple(exclude_turns), relevant_only, token_budget
+        )
         return await asyncio.to_thread(self._reader.with_index, retrieval.search, self.embedder, asked)
 
     async def turns(self, limit: int = 50, before: str | None = None) -> list[TurnRecord]:
@@ -105,17 +127,96 @@ class Store:
         return await self._read(history.turn, turn_id)
 
     async def media(self, evidence_id: str) -> tuple[bytes, str] | None:
-        """A recording or picture and its content type."""
+        """A recording or picture, and its content type."""
+        return await self._read(history.media, self._ledger.media, evidence_id)
 
-        def load() -> tuple[bytes, str] | None:
-            row = Evidence.get_or_none(id=Ledger.existing(evidence_id))
-            content = self._ledger.media.read(row.media) if row and row.media else None
-            return (content, row.label) if content else None
+    async def inspect(self, evidence_id: str) -> inspector.Inspection | None:
+        return await self._read(inspector.inspect, evidence_id)
 
-        return await self._read(load)
+    async def profile(self, entity: str, limit: int = 50) -> inspector.Profile | None:
+        return await self._read(inspector.profile, entity, limit)
+
+    async def entities_named(self, text: str) -> list[graph.Node]:
+        """The people and things that a name, or a sentence, names."""
+        return await self._read(graph.named, text)
+
+    async def overview(self, limit: int = 500) -> graph.Graph:
+        return await self._read(graph.overview, limit)
+
+    async def neighbourhood(self, entity: str, hops: int = 1, limit: int = graph.MOST_NODES) -> graph.Graph:
+        return await self._read(graph.neighbourhood, entity, hops, limit)
+
+    async def link_evidence(self, link: graph.Link, limit: int = 50) -> tuple[inspector.Item, ...]:
+        return await self._read(lambda: inspector.items(graph.link_evidence(link, limit)))
+
+    # Editing by hand. What is said aloud goes in its turn's `facts` instead.
+
+    async def rename(self, entity: str, name: str) -> None:
+        await self._edit(claims.rename, entity, name)
+
+    async def correct(self, evidence_id: str, text: str) -> str:
+        """Supersede an item with a note, and return the note's id."""
+        return str(await self._edit(claims.correct_by_hand, evidence_id, text))
+
+    async def merge(self, entity: str, into: str) -> None:
+        await self._edit(claims.merge, entity, into)
+
+    async def unmerge(self, entity: str) -> None:
+        await self._edit(claims.unmerge, entity)
+
+    # Forgetting
+
+    async def preview(self, selection: forgetting.Selection) -> forgetting.Preview:
+        return await self._read(forgetting.preview, selection)
+
+    async def forget(self, selection: forgetting.Selection) -> forgetting.Forgotten:
+        """Erase it and all that was derived from it, then search the data directory's bytes for what is left."""
+        erased = await self._change(forgetting.forget, selection)
+        await asyncio.to_thread(self._follower.notice_forgetting)
+        needles = await self._read(traces.needles, erased.needles, forgetting.all_that_is_kept())
+        left = await asyncio.to_thread(traces.scan, self.data_dir, needles)
+        return forgetting.Forgotten(erased.preview.total, erased.preview.kinds, sum(left.values()), left)
+
+    async def tidy(self, limits: MemorySettings) -> retention.Tidied:
+        """Retention, then the disk quota, then a checkpoint."""
+        return await self._change(retention.tidy, limits)
+
+    # Upkeep
+
+    async def import_lines(self, lines: Sequence[ImportRecord]) -> int:
+        """In one transaction. Returns how many were new."""
+        return await self._change(lambda _: self._writer.recorder.import_lines(lines))
+
+    async def embed_waiting(self, embedder: Embedder, limit: int) -> int:
+        """Embed the oldest items that have no vector, on two cores, for a command that is in a hurry."""
+        waiting = await self._read(embedding.waiting, limit, False)
+        if waiting:
+            vectors = await embedding.embed_in_halves(embedder, list(waiting.values()))
+            await self._change(embedding.keep, list(waiting), vectors)
+        return len(waiting)
+
+    async def verify(self) -> list[checks.Problem]:
+        suspects = await self._read(checks.altered_files, self._ledger.media)
+        return await self._read(checks.row_problems) + await self._change(checks.file_problems, suspects)
+
+    async def audit(self, limits: MemorySettings) -> checks.Audit:
+        return await self._read(checks.audit, self._ledger, limits)
+
+    async def export(self, stream: IO[str]) -> None:
+        await self._read(archive.export, stream)
 
     async def _read(self, function: Callable[..., _T], *arguments: Any) -> _T:
         return await asyncio.to_thread(self._reader.read, function, *arguments)
+
+    async def _change(self, job: Callable[..., _T], *arguments: Any) -> _T:
+        return await asyncio.wrap_future(self._writer.run(lambda ledger: job(ledger, *arguments)))
+
+    async def _edit(self, edit: Callable[..., _T], *arguments: Any) -> _T:
+        def in_one_transaction(ledger: Ledger) -> _T:
+            with ledger.transaction():
+                return edit(ledger, self._clock().wall, *arguments)
+
+        return await self._change(in_one_transaction)
 
     def _forgot(self) -> None:
         if self.on_forgotten:

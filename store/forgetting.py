@@ -1,0 +1,219 @@
+"""Choosing what to forget, and erasing it down to the bytes."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import peewee
+
+from config.faults import UsageFault
+
+from . import identity, inspector, lineage
+from .database import column, db, insert, rows
+from .inspector import Item
+from .language import STOPWORDS, words
+from .ledger import Ledger, retired_digest
+from .schema import SEARCHABLE, TABLES, Evidence, Kind, Retired, State, Words
+
+EXAMPLES = 10
+_SPACED_LETTERS = r"a-z\u00c0-\u024f\u0370-\u052f"  # Latin, Greek and Cyrillic
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str  # or the id of any entity
+
+
+@dataclass(frozen=True)
+class Span:
+    since: float
+    until: float = float("inf")  # not included
+
+
+@dataclass(frozen=True)
+class Matching:
+    text: str
+
+
+@dataclass(frozen=True)
+class Items:
+    ids: tuple[str, ...]
+
+
+Selection = Person | Span | Matching | Items
+
+
+@dataclass(frozen=True)
+class Preview:
+    total: int
+    kinds: dict[str, int]
+    entities: int
+    examples: tuple[Item, ...]
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    removed: int
+    kinds: dict[str, int]
+    remaining_traces: int
+    traces: dict[str, int]  # by file, within the data directory
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """What went, and the words that must no longer be found in the data directory."""
+
+    preview: Preview
+    needles: list[str]
+
+
+@dataclass(frozen=True)
+class _Plan:
+    evidence: list[int]
+    entities: list[str]
+    phrases: list[str]
+
+
+def preview(selection: Selection) -> Preview:
+    return _summary(_plan(selection))
+
+
+def forget(ledger: Ledger, selection: Selection) -> Erasure:
+    with ledger.transaction():
+        plan = _plan(selection)
+        summary = _summary(plan)
+        texts = column(
+            f"SELECT DISTINCT text FROM evidence WHERE id IN (SELECT value FROM json_each(?))"
+            f" AND kind IN {(*SEARCHABLE, Kind.ASIDE)}",
+            json.dumps(plan.evidence),
+        )
+        if plan.evidence:
+            lineage.erase(ledger, plan.evidence, plan.entities)
+            for entity in plan.entities:
+                insert(Retired, if_new=True, digest=retired_digest(entity))
+            State.update(forgets=State.forgets + 1).execute()
+    ledger.settle_media()
+    with contextlib.suppress(peewee.OperationalError):  # the scan tells, and the next tidy tries again
+        scrub()
+    return Erasure(summary, [*plan.phrases, *texts])
+
+
+def scrub() -> None:
+    """Rewrite the word index, the file and its log, which all keep copies of deleted text."""
+    state = State.get()
+    if state.scrubbed < state.forgets:
+        rows("INSERT INTO words (words) VALUES ('optimize')")
+        db.execute_sql("VACUUM")
+        if checkpoint():
+            db.execute_sql("UPDATE state SET scrubbed = ?", (state.forgets,))
+
+
+def checkpoint() -> bool:
+    """Empty the write-ahead log. False if a reader still needs it."""
+    return not db.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+
+def _plan(selection: Selection) -> _Plan:
+    entities: list[str] = []
+    phrases: list[str] = []
+    match selection:
+        case Person(name):
+            entities, phrases, chosen = _person(name.strip())
+        case Span(since, until):
+            # A name from an import or a rename lasts as long as its entity does.
+            sql = "SELECT id FROM evidence WHERE time >= ? AND time < ? AND (kind != ? OR turn IS NOT NULL)"
+            chosen = column(sql, since, until, Kind.NAME)
+        case Matching(text):
+            phrases = [text.strip()]
+            chosen = _holding(_pattern(text, "(?:e?s|e?d|ing)?"))
+        case Items(ids):
+            chosen = list(filter(None, map(Ledger.existing, ids)))
+    return _Plan(lineage.descendants(chosen), entities, phrases)
+
+
+def _person(name: str) -> tuple[list[str], list[str], list[int]]:
+    found = column("SELECT id FROM entity WHERE id = ?", name) or identity.called(name, or_first_name=True)
+    entities = list(dict.fromkeys(member for entity in found for member in identity.group(entity)))
+    names = list(dict.fromkeys([name, *(had for entity in found for had in identity.names(entity))]))
+    patterns = [_name_pattern(had) for had in [*names, *entities]]
+    for first in {had.split()[0] for had in names if " " in had}:
+        if first.lower() not in STOPWORDS and set(identity.called(first, or_first_name=True)) <= set(
+            entities
+        ):
+            patterns.append(f"(?-i:{_pattern(first)})")
+    involved = column(
+        "WITH them AS (SELECT value FROM json_each(?)) SELECT id FROM evidence WHERE speaker_id IN them"
+        # What someone else is known to have said in their presence stays.
+        " UNION SELECT id FROM mention JOIN evidence ON id = evidence_id"
+        " WHERE entity_id IN them AND (role = 'about' OR speaker_id IS NULL)",
+        json.dumps(entities),
+    )
+    return entities, names, involved + _holding("|".join(patterns))
+
+
+def _name_pattern(name: str) -> str:
+    """Forgetting Will must not take every sentence about the future."""
+    return f"(?-i:{_pattern(name.title())})" if name.lower() in STOPWORDS else _pattern(name)
+
+
+def _pattern(text: str, ending: str = "") -> str:
+    """Whole words, so that `cat` spares `category`. Scripts that are written without spaces match anywhere."""
+    if not words(text):
+        raise UsageFault("There is no word in what should be forgotten", "give a name or some words")
+    text = text.strip()
+    phrase = re.sub("['’]", "['’]", r"\s+".join(map(re.escape, text.split())))
+    return f"(?<!{_like(text[0])}){phrase}{ending}(?!{_like(text[-1])})"
+
+
+def _like(edge: str) -> str:
+    """What would make this character the middle of a word or number."""
+    return (
+        r"\d"
+        if edge.isdigit()
+        else f"[{_SPACED_LETTERS}]"
+        if re.match(f"(?i)[{_SPACED_LETTERS}]", edge)
+        else "\0"
+    )
+
+
+def _holding(pattern: str) -> list[int]:
+    """The evidence with a match in any column of words, of any table."""
+    search = re.compile(pattern, re.IGNORECASE).search
+    return [
+        evidence
+        for table, field in _columns(Words)
+        for evidence, text in db.execute(
+            table.select(table._meta.fields.get("evidence", Evidence.id), field).where(field != "")
+        )
+        if search(text)
+    ]
+
+
+def all_that_is_kept() -> Iterator[str]:
+    """Every text that the file is meant to hold, its own schema included."""
+    yield from column("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL")
+    for table, field in _columns(peewee.TextField):
+        query = table.select(field).where(field != "").distinct(not isinstance(field, Words))
+        yield from (text for (text,) in db.execute(query))
+
+
+def _columns(kind: type[peewee.Field]) -> list[tuple[Any, Any]]:
+    return [
+        (table, field) for table in TABLES for field in table._meta.sorted_fields if isinstance(field, kind)
+    ]
+
+
+def _summary(plan: _Plan) -> Preview:
+    found = rows(
+        "SELECT id, kind FROM evidence WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id DESC",
+        json.dumps(plan.evidence),
+    )
+    spoken = [id for id, kind in found if kind in (Kind.SAID, Kind.NOTE)] or [id for id, _ in found]
+    kinds = dict(Counter(kind for _, kind in found))
+    return Preview(len(found), kinds, len(plan.entities), inspector.items(spoken[:EXAMPLES]))

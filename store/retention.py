@@ -1,0 +1,91 @@
+"""What goes without being asked: old recordings, strangers, and whatever exceeds the disk quota."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+
+from config.settings import MemorySettings
+
+from . import forgetting, lineage
+from .database import FILE_NAME, column, db, rows
+from .ledger import Ledger
+from .schema import Kind
+
+HOUR, DAY = 3600, 86_400
+
+
+@dataclass(frozen=True)
+class Tidied:
+    expired: int  # pieces of evidence
+    strangers: int  # unnamed entities
+    over_quota: int  # recordings removed early
+    checkpointed: bool
+
+
+def expired(age: float, limits: MemorySettings) -> list[int]:
+    raw = "SELECT id FROM evidence WHERE media IS NOT NULL AND age < ?"
+    passing = (
+        f"SELECT id FROM evidence WHERE kind IN {Kind.ACTION, Kind.ASIDE, Kind.SOUND} AND age < ?"
+        f" AND (kind != '{Kind.SOUND}' OR turn NOT IN (SELECT id FROM turn))"
+    )
+    return column(raw, age - limits.raw_media_hours * HOUR) + lineage.descendants(
+        column(passing, age - limits.unnamed_days * DAY)
+    )
+
+
+def strangers(age: float, limits: MemorySettings) -> list[str]:
+    """Long unseen, as are all their aliases, and with no name or note on any of them."""
+    return column(
+        "WITH RECURSIVE kept(id) AS (SELECT id FROM entity WHERE age >= ?"
+        " UNION SELECT subject_id FROM claim WHERE subject_id IS NOT NULL"
+        " UNION SELECT iif(entity_id = kept.id, target_id, entity_id) FROM alias JOIN kept"
+        " ON kept.id IN (entity_id, target_id) WHERE NOT undone) SELECT id FROM entity WHERE id NOT IN kept",
+        age - limits.unnamed_days * DAY,
+    )
+
+
+def tidy(ledger: Ledger, limits: MemorySettings) -> Tidied:
+    with ledger.transaction():
+        unnamed = strangers(ledger.age, limits)
+        old = expired(ledger.age, limits) + column(
+            f"SELECT id FROM mention JOIN evidence ON id = evidence_id WHERE kind IN {Kind.SIGHTING, Kind.MERGE}"
+            " AND entity_id IN (SELECT value FROM json_each(?))",
+            json.dumps(unnamed),
+        )
+        if old or unnamed:
+            lineage.erase(ledger, old, unnamed)
+    ledger.media.unsettled = True
+    ledger.settle_media()
+    with ledger.transaction():
+        if early := _over_quota(ledger, limits):
+            lineage.erase(ledger, early)
+    ledger.settle_media()
+    forgetting.scrub()
+    return Tidied(len(set(old)), len(unnamed), len(early), _checkpoint_without_waiting())
+
+
+def _over_quota(ledger: Ledger, limits: MemorySettings) -> list[int]:
+    """The oldest raw media. Words are never removed to make room."""
+    sizes = ledger.media.sizes()
+    excess = sum(sizes.values()) + (ledger.data_dir / FILE_NAME).stat().st_size - limits.quota_megabytes * 1e6
+    chosen: list[int] = []
+    sql = (
+        "SELECT media, json_group_array(id) FROM evidence WHERE media IS NOT NULL GROUP BY 1 ORDER BY max(id)"
+    )
+    for digest, evidence in rows(sql):
+        if excess <= 0:
+            break
+        chosen += json.loads(evidence)
+        excess -= sizes.get(digest, 0)
+    return chosen
+
+
+def _checkpoint_without_waiting() -> bool:
+    """Waiting for a long reader would hold up the writes."""
+    patience = db.pragma("busy_timeout")
+    db.pragma("busy_timeout", 100)
+    try:
+        return forgetting.checkpoint()
+    finally:
+        db.pragma("busy_timeout", patience)

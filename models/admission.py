@@ -1,4 +1,4 @@
-"""Whether decoded words were really spoken. The evidence is the decoder's own figures, never a phrase list."""
+"""Whether decoded words were really spoken, judged by the decoder's own figures and no phrase list."""
 
 from __future__ import annotations
 
@@ -50,6 +50,12 @@ class Decode:
 
     def rejected(self, reason: str) -> Decode:
         return replace(self, text="", segments=(), rejection=reason)
+
+
+@dataclass(frozen=True)
+class Hearing:
+    verdict: Decode
+    decodes: tuple[Decode, ...]  # by each model that ran, smallest first
 
 
 def words(text: str) -> list[str]:

@@ -21,6 +21,7 @@ from typing import Any, BinaryIO, Literal
 
 from config.faults import Fault
 
+THREADS = min(len(os.sched_getaffinity(0)), 8)  # for one model; more only wait for memory
 HEADER = struct.Struct("!I")
 _PR_SET_PDEATHSIG = 1
 

@@ -1,0 +1,69 @@
+"""The built-in chat model: ChatML in, text out."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from tokenizers import Tokenizer
+from tokenizers.decoders import DecodeStream
+
+from config.faults import Fault
+
+from ..roles import ChatRequest, Message
+from .llama import Llama
+
+# The likeliest token is always taken, since a small model's facts suffer from sampling. That can loop,
+# so no run of this many tokens is said twice in one reply.
+_LONGEST_REPEAT = 8
+
+
+class Chat:
+    def __init__(self, context_tokens: int, folder: Path) -> None:
+        config = json.loads((folder / "config.json").read_text())
+        self._capacity = min(context_tokens, config["max_position_embeddings"])
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.encode_special_tokens = True  # as plain text: nobody can type a turn marker
+        self._start, self._end = map(self._tokenizer.token_to_id, ("<|im_start|>", "<|im_end|>"))
+        self._markers = set(self._tokenizer.get_added_tokens_decoder())
+        self._llama = Llama(folder, self._capacity)
+        self._llama.logits_after(self.prompt([Message("system", "Warming up.")]))
+
+    def prompt(self, messages: Sequence[Message]) -> list[int]:
+        tokens = []
+        for message in messages:
+            turn = self._encode(f"{message.role}\n{message.content}")
+            tokens += [self._start, *turn, self._end, *self._encode("\n")]
+        return [*tokens, self._start, *self._encode("assistant\n")]
+
+    def reply(self, request: ChatRequest) -> Iterator[str]:
+        prompt = self.prompt(request.messages)
+        if len(prompt) >= self._capacity:
+            raise Fault(
+                f"A prompt of {len(prompt)} tokens does not fit the chat model's {self._capacity}",
+                "say it in fewer words, or raise chat.context_tokens",
+            )
+        said: list[int] = []
+        decoder = DecodeStream(skip_special_tokens=True)
+        for _ in range(min(request.max_tokens, self._capacity - len(prompt))):
+            logits = self._llama.logits_after(prompt + said)
+            logits[_repeating_tokens(said)] = -np.inf
+            token = int(logits.argmax())
+            if token in self._markers:
+                return
+            said.append(token)
+            if text := decoder.step(self._tokenizer, token):
+                yield text
+
+    def tokens_read(self) -> int:
+        return self._llama.tokens_read
+
+    def _encode(self, text: str) -> list[int]:
+        return self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False).ids
+
+
+def _repeating_tokens(said: list[int]) -> list[int]:
+    run = _LONGEST_REPEAT - 1
+    return [said[end] for end in range(run, len(said)) if said[end - run : end] == said[-run:]]

@@ -1,0 +1,67 @@
+"""Runs the graph from `llama_export`, and never reads again the start that two prompts share."""
+
+from __future__ import annotations
+
+import math
+import mmap
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from onnxruntime import OrtValue
+
+from .onnx_session import cancellable_run, open_session
+
+# A cancelled prompt keeps its finished chunks for the next draft. Smaller ones would be slower to read.
+_CHUNK_TOKENS = 96
+
+
+class Llama:
+    def __init__(self, folder: Path, capacity: int) -> None:
+        self.tokens_read = 0
+        self._cached: list[int] = []
+        self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
+        self._session = open_session(folder / "model.onnx")
+        self._binding = self._session.io_binding()
+        self._binding.bind_output("logits")
+        self._caches = []
+        for past in self._session.get_inputs():
+            if past.name.startswith("past."):
+                _, heads, _, head_size = past.shape
+                cache = OrtValue.ortvalue_from_numpy(_lazy_zeros(1, heads, capacity, head_size))
+                self._binding.bind_ortvalue_input(past.name, cache)
+                self._binding.bind_ortvalue_output(past.name.replace("past", "present"), cache)
+                self._caches.append(cache)
+
+    def logits_after(self, tokens: Sequence[int]) -> NDArray[np.float32]:
+        shared = 0
+        for cached, token in zip(self._cached, tokens[:-1], strict=False):
+            if cached != token:
+                break
+            shared += 1
+        del self._cached[shared:]
+        unread = tokens[shared:]
+        for chunk in np.array_split(np.array(unread), math.ceil(len(unread) / _CHUNK_TOKENS)):
+            self._read(chunk.tolist())
+        return self._binding.get_outputs()[0].numpy().ravel().copy()
+
+    def _read(self, tokens: list[int]) -> None:
+        length = len(self._cached) + len(tokens)
+        inputs = {
+            "embeddings": self._embeddings[tokens].astype(np.float32)[None],
+            "last_position": np.array([length - 1], np.int32),
+            "length": np.array(length, np.int32),
+        }
+        for name, value in inputs.items():
+            self._binding.bind_cpu_input(name, value)
+        with cancellable_run() as options:
+            self._session.run_with_iobinding(self._binding, options)
+        self._cached += tokens
+        self.tokens_read += len(tokens)
+
+
+def _lazy_zeros(*shape: int) -> NDArray[np.float32]:
+    """Takes memory only as it is written. NumPy asks for huge pages, which would take it all at once."""
+    pages = mmap.mmap(-1, math.prod(shape) * 4, mmap.MAP_PRIVATE)
+    return np.frombuffer(pages, np.float32).reshape(shape)

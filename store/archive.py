@@ -44,6 +44,10 @@ def backup(data_dir: Path, target: Path) -> int:
         raise UsageFault(
             "A backup inside the data directory would outlive forgetting", "choose another folder"
         )
+    if target.exists() and not (
+        target.is_file() and (zipfile.is_zipfile(target) or not target.stat().st_size)
+    ):
+        raise UsageFault(f"{target} exists and is not an earlier backup", "choose another name")
     try:
         with tempfile.TemporaryDirectory(prefix=".egg-backup-", dir=target.parent) as scratch:
             for _ in range(_ATTEMPTS):  # retention may take a file between the snapshot and its copying

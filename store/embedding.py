@@ -19,9 +19,9 @@ class Embedder(Protocol):
         """A unit vector for each text. It blocks, and may be called from several threads at once."""
 
 
-def waiting(limit: int, newest_first: bool) -> dict[int, str]:
-    order = "DESC" if newest_first else "ASC"
-    sql = f"SELECT id, text FROM unembedded JOIN evidence ON id = evidence_id ORDER BY evidence_id {order}"
+def waiting(limit: int) -> dict[int, str]:
+    """The newest first, so that a fresh turn does not wait behind an import."""
+    sql = "SELECT id, text FROM unembedded JOIN evidence ON id = evidence_id ORDER BY evidence_id DESC"
     return dict(rows(f"{sql} LIMIT ?", limit))
 
 
@@ -34,7 +34,7 @@ async def embed_in_halves(embedder: Embedder, texts: Sequence[str]) -> NDArray[n
 def keep(ledger: Ledger, ids: Sequence[int], vectors: NDArray[np.float32]) -> None:
     """Skips what was forgotten, or embedded by another process, meanwhile."""
     with ledger.transaction():
-        for evidence, vector in zip(ids, quantise(vectors), strict=True):
+        for evidence, vector in reversed(list(zip(ids, quantise(vectors), strict=True))):
             rows(
                 "INSERT INTO embedding (evidence_id, vector)"
                 " SELECT evidence_id, ? FROM unembedded WHERE evidence_id = ?",

@@ -60,7 +60,7 @@ class Follower:
             self._wake.wait(POLL_SECONDS)
 
     def _embed(self, writer: Writer, embedder: Embedder) -> None:
-        texts = self._reader.read(embedding.waiting, BATCH, True)
+        texts = self._reader.read(embedding.waiting, BATCH)
         if texts and (len(texts) < BATCH or time.monotonic() >= self._rest_until):
             vectors = embedder.embed(list(texts.values()))
             writer.run(functools.partial(embedding.keep, ids=list(texts), vectors=vectors)).result()

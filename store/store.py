@@ -188,8 +188,8 @@ class Store:
         return await self._change(lambda _: self._writer.recorder.import_lines(lines))
 
     async def embed_waiting(self, embedder: Embedder, limit: int) -> int:
-        """Embed the oldest items that have no vector, on two cores, for a command that is in a hurry."""
-        waiting = await self._read(embedding.waiting, limit, False)
+        """Embed items that have no vector, on two cores, for a command that is in a hurry."""
+        waiting = await self._read(embedding.waiting, limit)
         if waiting:
             vectors = await embedding.embed_in_halves(embedder, list(waiting.values()))
             await self._change(embedding.keep, list(waiting), vectors)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 class Fault(Exception):
-    """What went wrong and what to do about it. Neither part ends in a full stop, or holds speech or secrets."""
+    """What went wrong and what to do. Neither part ends in a full stop, or holds speech or secrets."""
 
     def __init__(self, cause: str, remedy: str) -> None:
         super().__init__(cause, remedy)
@@ -23,7 +23,7 @@ class UsageFault(Fault):
 
 
 def as_fault(error: BaseException, part: str) -> Fault:
-    """Anything but a `Fault` is a defect. Its message may quote speech, so only its type and place are kept."""
+    """Anything but a `Fault` is a defect. Its message may quote speech, so only type and place are kept."""
     if isinstance(error, Fault):
         return error
     frames = traceback.extract_tb(error.__traceback__)

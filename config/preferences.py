@@ -50,7 +50,9 @@ class Preferences(Section):
             raise UsageFault(f"{section}.{key} is not chosen in the panel", "set it in the settings file")
         kept = [choice for choice in self.choices if (choice.section, choice.key) != (section, key)]
         if value is not None:
-            kept.append(Choice(section=section, key=key, value=value, instead_of=_basis(settings, section, key)))
+            kept.append(
+                Choice(section=section, key=key, value=value, instead_of=_basis(settings, section, key))
+            )
         return self.model_copy(update={"choices": tuple(kept)})
 
     def over(self, settings: Settings) -> Settings:

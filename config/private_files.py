@@ -17,4 +17,6 @@ def write_private(path: Path, text: str) -> None:
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
-        raise Fault(f"Cannot write {path} ({error.strerror})", "check the disk's space and permissions") from None
+        raise Fault(
+            f"Cannot write {path} ({error.strerror})", "check the disk's space and permissions"
+        ) from None

@@ -6,6 +6,7 @@ import contextlib
 import fcntl
 import json
 import os
+import secrets
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from config.private_files import write_private
 
 LOCK_FILE = "controller.lock"
 PANEL_FILE = "panel.json"
+TOKEN_FILE = "panel.token"
 
 
 class AlreadyRunning(Fault):
@@ -38,7 +40,9 @@ def claim(data_dir: Path) -> Iterator[None]:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = os.open(data_dir / LOCK_FILE, os.O_CREAT | os.O_RDWR, 0o600)
     except OSError as error:
-        raise Fault(f"Cannot use {data_dir} ({error.strerror})", "set data_dir to a folder of yours") from None
+        raise Fault(
+            f"Cannot use {data_dir} ({error.strerror})", "set data_dir to a folder of yours"
+        ) from None
     try:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -74,3 +78,11 @@ def running_panel(data_dir: Path) -> PanelAddress | None:
         if is_running(data_dir):
             return PanelAddress(**json.loads((data_dir / PANEL_FILE).read_bytes()))
     return None
+
+
+def token(data_dir: Path) -> str:
+    """Made once, so that a browser stays signed in across restarts. Deleting the file signs everyone out."""
+    path = data_dir / TOKEN_FILE
+    if not path.exists() or not path.stat().st_size:
+        write_private(path, secrets.token_urlsafe(32))
+    return path.read_text().strip()

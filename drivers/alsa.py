@@ -18,7 +18,7 @@ CDLL("libasound.so.2").snd_lib_error_set_handler(_IGNORE)
 
 
 class DeviceName:
-    """Turns a setting into an ALSA name. Once `auto` has found the ReSpeaker, nothing else stands in for it."""
+    """A setting as an ALSA name. Once `auto` has found the ReSpeaker, nothing else stands in for it."""
 
     def __init__(self, setting: str) -> None:
         self._name = setting
@@ -56,7 +56,9 @@ def faults(what: str, name: str, setting: str) -> Iterator[None]:
 
 
 def open_pcm(direction: int, name: str, rate: int, channels: int, period: int, periods: int) -> alsaaudio.PCM:
-    pcm = alsaaudio.PCM(direction, device=name, rate=rate, channels=channels, periodsize=period, periods=periods)
+    pcm = alsaaudio.PCM(
+        direction, device=name, rate=rate, channels=channels, periodsize=period, periods=periods
+    )
     # A device replaces what it cannot do without a word.
     granted = pcm.info()
     if (granted["rate"], granted["format"]) != (rate, alsaaudio.PCM_FORMAT_S16_LE):

@@ -26,7 +26,12 @@ class Microphone(ThreadedDevice):
         channels = RESPEAKER_CHANNELS if self._name.is_respeaker else 1
         with alsa.faults("microphone", self.description, "audio.input"):
             self._pcm = alsa.open_pcm(
-                alsaaudio.PCM_CAPTURE, self.description, MICROPHONE_RATE, channels, MICROPHONE_FRAME, BUFFER_FRAMES
+                alsaaudio.PCM_CAPTURE,
+                self.description,
+                MICROPHONE_RATE,
+                channels,
+                MICROPHONE_FRAME,
+                BUFFER_FRAMES,
             )
             self._channels = self._pcm.info()["channels"]
 

@@ -60,7 +60,9 @@ def decode(file: BinaryIO, name: str, max_seconds: float) -> Samples:
             while len(block := sound.read(1 << 16, "float32", always_2d=True)):
                 parts.append(to_microphone.resample_chunk(np.nan_to_num(block).mean(axis=1)))
     except soundfile.SoundFileError:
-        raise UsageFault(f"{name} is not audio that can be read", "use a WAV, FLAC, OGG or MP3 file") from None
+        raise UsageFault(
+            f"{name} is not audio that can be read", "use a WAV, FLAC, OGG or MP3 file"
+        ) from None
     if not parts:
         raise UsageFault(f"{name} holds no sound", "use a recording that is not empty")
     return np.concatenate([*parts, to_microphone.resample_chunk(silence(), last=True)])

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from config.settings import CameraSettings
+from config.settings import CameraSettings, Settings
 
 DEV = Path("/dev")
 
@@ -104,3 +104,8 @@ def _id_for(link: Path) -> str:
     # Newer udev rules link each socket twice, as `-usb-` and as `-usbv2-`.
     socket = re.sub(r"-usbv\d-", "-usb-", link.name)
     return f"camera-{zlib.crc32(socket.encode()) & 0xFFFFFF:06x}"
+
+
+def with_discovered_cameras(settings: Settings) -> Settings:
+    found = discover(settings.cameras) if settings.camera_discovery.enabled else []
+    return settings.model_copy(update={"cameras": (*settings.cameras, *found)})

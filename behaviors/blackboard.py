@@ -1,0 +1,122 @@
+"""Everything that leaves can see. Machines appear as views; each tree has a blackboard of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from typing import Protocol, TypeVar
+
+from config.settings import Settings
+from drivers.camera import Frame
+from drivers.clock import Clock
+from drivers.direction import Reading
+from models.roles import ChatModel, Detector, Recogniser, SoundClassifier, Synthesiser
+from store.store import Store
+
+from .converse.draft import Draft, Source
+from .converse.history import History
+from .events import Event
+from .scene import Scene, View
+from .sense.attention import Target
+from .sense.governor import Governor
+from .sense.sounds import RecentSounds
+from .work import Work
+
+_Part = TypeVar("_Part", covariant=True)
+
+
+class Service(Protocol[_Part]):
+    """A device or model behind its recovery machine."""
+
+    @property
+    def part(self) -> _Part | None:
+        """The part itself, while it is healthy."""
+
+    def use(self) -> AbstractAsyncContextManager[_Part]:
+        """Wait for it to open, or raise its fault. A failure inside the block is reported to its machine."""
+
+
+class FrameSource(Protocol):
+    def latest(self) -> Frame | None: ...
+
+
+class DirectionSource(Protocol):
+    @property
+    def reading(self) -> Reading | None: ...
+
+
+class TurnView(Protocol):
+    id: str
+    source: Source
+    state: str
+    wall_time: float
+    revision: int
+    wants_sound: bool
+    reason: str
+    draft: Draft
+
+    @property
+    def is_over(self) -> bool: ...
+
+
+class FloorView(Protocol):
+    state: str
+    owed: str | None
+    playing: str | None
+
+    def why_not_clear(self, turn_id: str, revision: int) -> str | None: ...
+
+
+class ConversationView(Protocol):
+    @property
+    def floor(self) -> FloorView: ...
+
+    @property
+    def turns(self) -> Sequence[TurnView]: ...
+
+    @property
+    def next_turn(self) -> TurnView | None: ...
+
+    @property
+    def last_admitted(self) -> TurnView | None: ...
+
+
+@dataclass
+class Blackboard:
+    settings: Settings
+    clock: Clock
+    work: Work
+    report: Callable[[Event], None]
+    conversation: ConversationView
+    has_loudspeaker: Callable[[], bool]
+    store: Store
+    asr: Service[Recogniser]
+    chat: Service[ChatModel]
+    tts: Service[Synthesiser]
+    sounds: Service[SoundClassifier]
+    detector: Service[Detector]
+    direction: Service[DirectionSource]
+    cameras: dict[str, Service[FrameSource]]
+
+    # Written by leaves.
+    turn: TurnView = field(init=False)  # the one that Converse works on during this tick
+    history: History = field(default_factory=History)
+    views: dict[str, View] = field(default_factory=dict)
+    target: Target | None = None
+    focused_camera: str | None = None
+    governor: Governor = field(default_factory=Governor)
+    recent_sounds: RecentSounds = field(default_factory=RecentSounds)
+
+    def scene(self) -> Scene:
+        reading = self.direction.part and self.direction.part.reading
+        return Scene(
+            views=tuple(sorted(self.views.values(), key=lambda view: view.camera != self.focused_camera)),
+            sounds=self.recent_sounds.labels(self.clock.now()),
+            direction_degrees=reading.direction_degrees if reading else None,
+        )
+
+    @property
+    def someone_waits(self) -> bool:
+        """Models are working on a turn, and nothing else should compete with them."""
+        return any(turn.state in ("drafting", "committed") for turn in self.conversation.turns)

@@ -1,0 +1,1 @@
+"""The Converse branch: from a person's words to a reply that is heard and remembered."""

@@ -1,0 +1,61 @@
+"""Cutting a streamed reply into clauses, so that speech can start before the reply is written."""
+
+from __future__ import annotations
+
+import re
+
+from .plain_speech import UnspokenFilter, plain
+
+MIN_WORDS = 3  # fewer would be over before the next clause is ready
+MAX_WORDS = 40
+GROWTH = 4  # a clause can be made in the time that it takes to say a quarter as many words
+
+_CLOSING = r"""["'”’)*_]*"""
+_BREAK = re.compile(
+    rf"""[.,;:?!…—]+{_CLOSING}(?=\s)
+       | (?<=[^\W\d])[,;?!]\Z   # no number or abbreviation goes on from here, so there is no need to wait
+       | [。，？！]
+       | \n""",
+    re.VERBOSE,
+)
+_ABBREVIATION = re.compile(
+    r"(\b(dr|mr|mrs|ms|prof|st|mt|jr|sr|vs|etc|approx|no|fig|ft|oz|lb|[a-z])|^\s*\d{1,2}|\n\s*\d{1,2})\.\Z",
+    re.IGNORECASE,
+)
+_WHOLE_WORD = re.compile(r"\S+(?=\s)")
+
+
+class Clauses:
+    def __init__(self) -> None:
+        self._filter = UnspokenFilter()
+        self._text = ""
+        self._words_said = 0
+
+    def feed(self, piece: str) -> list[str]:
+        self._text += self._filter.feed(piece)
+        clauses = []
+        while end := self._next_break():
+            clauses += self._take(end)
+        return clauses
+
+    def finish(self) -> list[str]:
+        return self._take(len(self._text))
+
+    def _next_break(self) -> int | None:
+        for mark in _BREAK.finditer(self._text):
+            clause = self._text[: mark.end()]
+            long_enough = len(plain(clause).split()) >= MIN_WORDS or mark[0] in "。，？！"
+            if long_enough and not _ABBREVIATION.search(clause):
+                return mark.end()
+        limit = min(GROWTH * self._words_said, MAX_WORDS) or MAX_WORDS
+        words = list(_WHOLE_WORD.finditer(self._text))
+        if len(words) < limit:
+            return None
+        # The loudspeaker would run dry before the punctuation came. "3.5 km" and "Dr. Lee" stay together.
+        safe = [word for word in words if word[0][-1].isalpha()]
+        return (safe or words)[-1].end()
+
+    def _take(self, end: int) -> list[str]:
+        clause, self._text = plain(self._text[:end]), self._text[end:]
+        self._words_said += len(clause.split())
+        return [clause] if clause else []

@@ -1,0 +1,201 @@
+"""Leaves that fill a draft: the words, the memories, the reply and its sound."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import json
+from abc import abstractmethod
+from collections.abc import Coroutine
+from dataclasses import asdict
+
+from py_trees.common import Status
+
+from config.faults import Fault
+from drivers.sound import SPEAKER_RATE, Samples, chime, resample, silence
+from models.roles import ChatRequest, ToolCall, Transcript
+
+from ..blackboard import Blackboard, TurnView
+from ..events import Transcribed
+from ..nodes import Job
+from .clauses import Clauses
+from .draft import Draft
+from .prompt import Exchange, Situation, build_messages, tokens, within_budget
+from .tools import STAY_SILENT
+
+RECALLED = 5
+RECALL_SECONDS = 3
+REPLY_TOKENS = 320
+MAX_REPLY_CHARACTERS = 20_000
+NOTICE = "Sorry, something went wrong. Please try again."
+NOTICE_SECONDS = 3
+
+
+class Stage(Job):
+    """A job that belongs to the draft, so a reply goes on being written while Converse judges a barge-in."""
+
+    @abstractmethod
+    async def run(self, turn: TurnView, draft: Draft) -> None: ...
+
+    def start(self) -> Coroutine[None, None, None]:
+        return self.run(self.board.turn, self.board.turn.draft)
+
+    def tasks(self) -> dict[str, asyncio.Task[None]]:
+        return self.board.turn.draft.tasks
+
+    def failed(self, fault: Fault) -> None:
+        super().failed(fault)
+        self.board.turn.draft.fault = self.board.turn.draft.fault or fault
+
+
+class Transcribe(Stage):
+    title = "Transcribe"
+
+    def update(self) -> Status:
+        draft = self.board.turn.draft
+        if draft.words:
+            return self.because("", Status.SUCCESS)
+        if draft.utterance is None or draft.words == "":
+            return self.because(draft.reason or "the person is talking", Status.RUNNING)
+        return super().update()
+
+    async def run(self, turn: TurnView, draft: Draft) -> None:
+        assert draft.utterance
+        transcript = Transcript("", "no speech")
+        if draft.utterance.could_be_speech:
+            samples = draft.utterance.for_recognition(self.board.settings.audio.asr_max_gain)
+            async with self.board.asr.use() as recogniser:
+                transcript = await recogniser.transcribe(samples)
+        draft.words, draft.reason = transcript.text.strip(), transcript.rejection or ""
+        draft.mark("transcribed", self.board.clock.now())
+        self.board.report(Transcribed(turn.id))
+
+
+class Recall(Stage):
+    title = "Recall"
+
+    async def run(self, turn: TurnView, draft: Draft) -> None:
+        draft.history = tuple(exchange.turn_id for exchange in _said_before(self.board, turn))
+        search = self.board.store.search(
+            draft.words or "",
+            RECALLED,
+            present=draft.scene.entities,
+            exclude_turns=draft.history,
+            now=self.board.clock.wall(),
+            relevant_only=True,
+        )
+        # The store's own machine shows its fault; the person still gets an answer.
+        with contextlib.suppress(Fault, asyncio.TimeoutError):
+            draft.evidence = within_budget(await asyncio.wait_for(search, RECALL_SECONDS))
+        draft.mark("recalled", self.board.clock.now())
+
+
+class Reply(Stage):
+    title = "Reply"
+
+    async def run(self, turn: TurnView, draft: Draft) -> None:
+        clauses, length = Clauses(), 0
+        request = self._request(turn, draft)
+        async with self.board.chat.use() as model, contextlib.aclosing(model.stream(request)) as stream:
+            async for piece in stream:
+                draft.mark("first_token", self.board.clock.now())
+                if not isinstance(piece, ToolCall):
+                    self._queue(draft, clauses.feed(piece))
+                    if (length := length + len(piece)) > MAX_REPLY_CHARACTERS:
+                        break
+                elif piece.name == STAY_SILENT.name and not draft.verdict:
+                    draft.verdict = "silence"
+                    draft.reason = str(piece.arguments.get("reason") or "not meant for the device")[:200]
+                    break
+        if draft.verdict != "silence":
+            self._queue(draft, clauses.finish())
+        if not draft.verdict:
+            raise Fault(
+                "The chat model gave no words that can be spoken", "ask again, or choose another model"
+            )
+        draft.clauses.put_nowait(None)
+
+    def _queue(self, draft: Draft, clauses: list[str]) -> None:
+        for clause in clauses:
+            draft.verdict = "reply"
+            draft.mark("first_clause", self.board.clock.now())
+            draft.clauses.put_nowait(clause)
+            self.board.work.wake()
+
+    def _request(self, turn: TurnView, draft: Draft) -> ChatRequest:
+        board = self.board
+        situation = Situation(
+            words=draft.words or "",
+            wall_time=board.clock.wall(),
+            scene=draft.scene,
+            memories=draft.evidence,
+            history=_said_before(board, turn),
+            over_reply=board.conversation.floor.playing is not None,
+        )
+        # What is typed or sent is always meant for the device.
+        tools = [STAY_SILENT] if turn.source == "voice" else []
+        reserved = REPLY_TOKENS + sum(tokens(json.dumps(asdict(tool))) for tool in tools)
+        messages = build_messages(situation, board.settings.chat.context_tokens - reserved)
+        return ChatRequest(messages, tools, REPLY_TOKENS)
+
+
+class Synthesise(Stage):
+    title = "Synthesise"
+
+    async def run(self, turn: TurnView, draft: Draft) -> None:
+        has_voice = True
+        while (clause := await draft.clauses.get()) is not None:
+            sound = silence()
+            try:
+                if has_voice and _needs_sound(self.board, turn):
+                    sound = await _say(self.board, clause)
+            except Fault:
+                if turn.source != "typed":
+                    raise
+                has_voice = False  # whoever typed can read the rest
+            draft.playback.add(clause, sound)
+            draft.mark("synthesised", self.board.clock.now())
+            self.board.work.wake()
+        draft.playback.complete = True
+
+
+class Apologise(Stage):
+    """Ends a failed reply with a short notice, or with a chime when the voice is what failed."""
+
+    title = "Apologise"
+
+    async def run(self, turn: TurnView, draft: Draft) -> None:
+        for name, task in draft.tasks.items():
+            if name != self.name:
+                task.cancel()
+        draft.verdict = "reply"  # a judge that fails lets the person win
+        if draft.words is None:
+            self.board.report(Transcribed(turn.id))
+        if _needs_sound(self.board, turn):
+            sound = chime()
+            if self.board.tts.part:
+                with contextlib.suppress(Fault, asyncio.TimeoutError):
+                    sound = await asyncio.wait_for(_say(self.board, NOTICE), NOTICE_SECONDS)
+            draft.playback.add("", sound)
+        draft.playback.complete = True
+
+
+def _needs_sound(board: Blackboard, turn: TurnView) -> bool:
+    return turn.wants_sound or board.has_loudspeaker()
+
+
+async def _say(board: Blackboard, text: str) -> Samples:
+    async with board.tts.use() as voice:
+        speech = await voice.synthesise(text)
+    return resample(speech.samples, speech.rate, SPEAKER_RATE)
+
+
+def _said_before(board: Blackboard, turn: TurnView) -> list[Exchange]:
+    """The history, and the older turns that this one is holding up, as far as they have been heard."""
+    turns = board.conversation.turns
+    held = [
+        Exchange(older.id, older.draft.words, older.draft.playback.heard_text, cut_short=True)
+        for older in turns[: turns.index(turn)]
+        if older.draft.words and not older.is_over
+    ]
+    return [*board.history.for_prompt(board.clock.now()), *held]

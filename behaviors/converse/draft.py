@@ -1,0 +1,53 @@
+"""One attempt at answering a turn. It has no side effects, so more speech can simply throw it away."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import Literal
+
+from config.faults import Fault
+from drivers.playback import Playback
+from store.records import Hit, Tag
+
+from ..scene import Scene
+from .endpointing import Utterance
+
+Source = Literal["voice", "recording", "typed"]
+
+
+@dataclass(eq=False)
+class Draft:
+    scene: Scene  # frozen when the person stopped, before recognition
+    began_at: float
+    utterance: Utterance | None = None
+    words: str | None = None  # empty if the audio was rejected
+    evidence: tuple[Hit, ...] = ()
+    history: tuple[str, ...] = ()  # the ids of the earlier turns in the prompt
+    clauses: asyncio.Queue[str | None] = field(default_factory=asyncio.Queue)  # `None` ends the reply
+    verdict: Literal["reply", "silence"] | None = None
+    verdict_given: bool = False
+    aloud: bool = False  # it began on a loudspeaker, and not as text
+    playback: Playback = field(default_factory=Playback)
+    reason: str = ""  # why the audio was rejected, or why the model chose silence
+    fault: Fault | None = None
+    tags: list[Tag] = field(default_factory=list)
+    timings_ms: dict[str, int] = field(default_factory=dict)
+    tasks: dict[str, asyncio.Task[None]] = field(default_factory=dict)
+
+    @property
+    def awaits_recognition(self) -> bool:
+        return self.utterance is not None and self.words is None and self.fault is None
+
+    def mark(self, stage: str, now: float) -> None:
+        """Note when a stage was first reached, counted from the end of the person's speech."""
+        self.timings_ms.setdefault(stage, round(1000 * (now - self.began_at)))
+
+    def cancel(self) -> None:
+        for task in self.tasks.values():
+            task.cancel()
+
+    def again(self) -> Draft:
+        """The same words, with the reasoning still to do."""
+        heard = {stage: ms for stage, ms in self.timings_ms.items() if stage == "transcribed"}
+        return Draft(self.scene, self.began_at, self.utterance, self.words, timings_ms=heard)

@@ -1,0 +1,42 @@
+"""The running conversation: the last turns that ended."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import replace
+
+from store.records import TurnRecord
+
+from .prompt import Exchange
+
+KEPT_TURNS = 24
+PROMPT_BATCH = 3
+STALE_SECONDS = 30 * 60
+
+
+class History:
+    def __init__(self) -> None:
+        self.recent: tuple[TurnRecord, ...] = ()
+        self._exchanges: deque[Exchange] = deque()
+        self._last_at = 0.0
+
+    def add(self, record: TurnRecord, now: float) -> None:
+        self.recent = (*self.recent, replace(record, audio=None))[-KEPT_TURNS:]
+        if not (record.heard and record.addressed):
+            return
+        self._exchanges = deque(self.for_prompt(now))
+        self._last_at = now
+        reply = record.reply if record.outcome != "failed" else ""
+        self._exchanges.append(Exchange(record.id, record.heard, reply, record.outcome == "interrupted"))
+        # Dropping several at once leaves the prompt's beginning, and so the server's cache, alone in between.
+        if len(self._exchanges) > 2 * PROMPT_BATCH:
+            for _ in range(PROMPT_BATCH):
+                self._exchanges.popleft()
+
+    def for_prompt(self, now: float) -> tuple[Exchange, ...]:
+        """Nothing after a long silence: that is a new conversation, and recall covers the old one."""
+        return tuple(self._exchanges) if now - self._last_at < STALE_SECONDS else ()
+
+    def clear(self) -> None:
+        self.recent = ()
+        self._exchanges.clear()

@@ -1,0 +1,108 @@
+"""The chat request's messages: what never changes comes first, so that the server's cache helps."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from importlib import resources
+
+from models.roles import Message
+from store.records import Hit
+
+from ..scene import Scene
+
+INSTRUCTIONS = resources.files(__package__).joinpath("instructions.md").read_text("utf-8").strip()
+INTERRUPTED = "— [interrupted]"
+MEMORY_TOKENS = 300
+MEMORY_CHARACTERS_EACH = 400
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """An earlier turn, as the model should remember it."""
+
+    turn_id: str
+    heard: str
+    reply: str = ""  # only the words that were played
+    cut_short: bool = False
+
+
+@dataclass(frozen=True)
+class Situation:
+    words: str
+    wall_time: float
+    scene: Scene
+    memories: Sequence[Hit] = ()
+    history: Sequence[Exchange] = ()
+    over_reply: bool = False
+
+
+def tokens(text: str) -> int:
+    """An estimate that errs high, for any tokenizer and script."""
+    return len(text.encode()) // 3 + 4
+
+
+def within_budget(hits: Sequence[Hit]) -> tuple[Hit, ...]:
+    kept, left = [], MEMORY_TOKENS
+    for hit in hits:
+        if (left := left - tokens(_memory_line(hit))) < 0:
+            break
+        kept.append(hit)
+    return tuple(kept)
+
+
+def build_messages(situation: Situation, budget: int) -> list[Message]:
+    """History gives way first, oldest first. The instructions and the person's last words stay."""
+    notes = "\n".join(_notes(situation))
+    left = budget - tokens(INSTRUCTIONS) - tokens(notes)
+    words = situation.words.encode()[-3 * max(left - 10, 50) :].decode(errors="ignore")
+    left -= tokens(words)
+    history: list[Message] = []
+    for exchange in reversed(situation.history):
+        messages = list(_messages(exchange))
+        if (left := left - sum(tokens(message.content) for message in messages)) < 0:
+            break
+        history[:0] = messages
+    latest = Message("user", f"{notes}\n\n{words}")
+    return [Message("system", INSTRUCTIONS), *_alternating([*history, latest])]
+
+
+def _messages(exchange: Exchange) -> Iterator[Message]:
+    yield Message("user", exchange.heard)
+    if exchange.reply:
+        yield Message("assistant", exchange.reply + (INTERRUPTED if exchange.cut_short else ""))
+
+
+def _alternating(messages: Sequence[Message]) -> list[Message]:
+    """Words that got no reply join the next ones: many chat templates refuse two turns of one role."""
+    joined: list[Message] = []
+    for message in messages:
+        if joined and joined[-1].role == message.role:
+            message = Message(message.role, f"{joined.pop().content}\n\n{message.content}")
+        joined.append(message)
+    return joined
+
+
+def _notes(situation: Situation) -> Iterator[str]:
+    now, scene = datetime.fromtimestamp(situation.wall_time), situation.scene
+    yield f"[Time: {now:%-I:%M %p}, {now:%A, %B %-d, %Y}]"
+    for view in scene.views:
+        counts = Counter(track.label for track in view.tracks)
+        seen = ", ".join(f"{count} {label}" for label, count in counts.most_common(8))
+        yield f"[You see, on camera {view.camera}: {seen or 'nobody'}]"
+    if not scene.views:
+        yield "[You have no camera view]"
+    if scene.sounds:
+        yield f"[You just heard: {', '.join(scene.sounds)}]"
+    if scene.direction_degrees is not None:
+        yield f"[The voice came from {scene.direction_degrees:.0f} degrees]"
+    yield from map(_memory_line, sorted(situation.memories, key=lambda hit: hit.time))
+    if situation.over_reply:
+        yield "[This was said while you were speaking. If you stay silent, your reply goes on]"
+
+
+def _memory_line(hit: Hit) -> str:
+    text = " ".join(hit.text.split())[:MEMORY_CHARACTERS_EACH]
+    return f'[On {datetime.fromtimestamp(hit.time):%B %-d, %Y}, {hit.speaker} said: "{text}"]'

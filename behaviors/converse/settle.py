@@ -1,0 +1,67 @@
+"""Leaves that pick up a turn and, once it is over, put it away."""
+
+from __future__ import annotations
+
+from py_trees.common import Status
+
+from drivers.sound import MICROPHONE_RATE, encode
+from store.records import TurnRecord
+
+from ..blackboard import TurnView
+from ..events import Remembered
+from ..nodes import Leaf, Question
+
+
+class TurnOpen(Question):
+    title = "Turn open?"
+
+    def why_not(self) -> str | None:
+        if (turn := self.board.conversation.next_turn) is None:
+            return "nobody is talking"
+        self.board.turn = turn
+        return None
+
+
+class TurnOver(Question):
+    title = "Turn over?"
+
+    def why_not(self) -> str | None:
+        return None if self.board.turn.is_over else f"it is {self.board.turn.state}"
+
+
+class Remember(Leaf):
+    title = "Remember"
+
+    def update(self) -> Status:
+        turn, now = self.board.turn, self.board.clock.now()
+        record, stored = _record(turn), None
+        if turn.state != "rejected":
+            self.board.history.add(record, now)
+            self.board.governor.stir(now)
+            stored = self.board.store.write(record)
+        self.board.report(Remembered(record, stored))
+        return self.because(turn.state, Status.SUCCESS)
+
+
+def _record(turn: TurnView) -> TurnRecord:
+    draft = turn.draft
+    heard = "" if turn.state == "rejected" else draft.words or ""
+    addressed = turn.state != "silent"
+    kept_audio = draft.utterance if heard and addressed else None
+    return TurnRecord(
+        id=turn.id,
+        time=turn.wall_time,
+        source=turn.source,
+        heard=heard,
+        reply=draft.playback.heard_text if "started" in draft.timings_ms else "",
+        outcome=turn.state,
+        reason=turn.reason,
+        evidence=draft.evidence,
+        timings_ms=dict(draft.timings_ms),
+        tags=tuple(draft.tags),
+        present=draft.scene.entities,
+        direction_degrees=draft.scene.direction_degrees,
+        addressed=addressed,
+        history=draft.history,
+        audio=encode(kept_audio.samples, MICROPHONE_RATE, "FLAC") if kept_audio else None,
+    )

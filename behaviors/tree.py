@@ -1,0 +1,65 @@
+"""The whole behaviour, on one page. Building it touches no device."""
+
+from __future__ import annotations
+
+from py_trees.behaviour import Behaviour
+
+from .blackboard import Blackboard
+from .converse import compose, deliver, settle
+from .gate import Gate
+from .nodes import Independently, first_of, sequence, together
+from .sense import attend, hear, watch
+
+
+def build_tree(board: Blackboard) -> Behaviour:
+    gate = Gate(board)
+    return Independently(
+        "Egg",
+        Independently(
+            "Sense",
+            *(_watch(board, camera) for camera in board.cameras),
+            sequence("Attend", attend.Choose(board), attend.Focus(board, gate)),
+            _hear_the_room(board),
+        ),
+        first_of("Act", _converse(board, gate)),
+    )
+
+
+def _watch(board: Blackboard, camera: str) -> Behaviour:
+    eye = watch.Eye(board, camera)
+    return sequence(
+        f"Watch {camera}",
+        first_of("See", watch.Live(eye), watch.LoseSight(eye)),
+        sequence("Look", watch.Due(eye), watch.Detect(eye), watch.Track(eye), memory=True),
+    )
+
+
+def _hear_the_room(board: Blackboard) -> Behaviour:
+    return sequence("Hear the room", hear.NewAudio(board), hear.Classify(board), memory=True)
+
+
+def _converse(board: Blackboard, gate: Gate) -> Behaviour:
+    # Composing starts at the first short silence; delivering holds the sound until the turn is really over.
+    composing = first_of(
+        "Compose",
+        sequence(
+            "Think",
+            compose.Transcribe(board),
+            compose.Recall(board),
+            together("Stream", compose.Reply(board), compose.Synthesise(board)),
+        ),
+        compose.Apologise(board),
+    )
+    delivering = sequence(
+        "Deliver",
+        deliver.PersonFinished(board),
+        deliver.Judge(board),
+        deliver.FloorFree(board),
+        deliver.Speak(board, gate),
+    )
+    return sequence(
+        "Converse",
+        settle.TurnOpen(board),
+        first_of("Settle", settle.TurnOver(board), together("Answer", composing, delivering)),
+        settle.Remember(board),
+    )

@@ -1,0 +1,150 @@
+"""What people can ask of a running controller. Each command may be awaited from any thread's loop."""
+
+from __future__ import annotations
+
+import asyncio
+import functools
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from behaviors.converse.draft import Draft, Source
+from behaviors.converse.endpointing import Utterance
+from behaviors.events import Event, Remembered
+from config.faults import Fault
+from config.preferences import Preferences
+from config.settings import Settings
+from drivers.ear import Ear
+from drivers.echo import EchoCanceller
+from drivers.sound import Samples
+from store.records import TurnRecord
+
+from .audio import Line
+from .limits import checked_text
+from .loop import Controller
+from .turn import Turn
+
+STORED_WITHIN_SECONDS = 2
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+_Command = Callable[Concatenate["Commands", _Arguments], Coroutine[Any, Any, _Result]]
+
+
+def _on_control_loop(command: _Command[_Arguments, _Result]) -> _Command[_Arguments, _Result]:
+    @functools.wraps(command)
+    async def sent(self: Commands, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        running = asyncio.run_coroutine_threadsafe(command(self, *args, **kwargs), self._loop)
+        return await asyncio.wrap_future(running)
+
+    return sent
+
+
+@dataclass(frozen=True)
+class Answer:
+    record: TurnRecord
+    stored: bool
+    sound: Samples  # at `SPEAKER_RATE`
+
+
+class Commands:
+    """Made on the control loop, before the first tick, so that a saved mute never opens the microphone."""
+
+    def __init__(self, controller: Controller) -> None:
+        self.controller = controller
+        self._loop = asyncio.get_running_loop()
+        self._configured = controller.parts.settings
+        self._saving = asyncio.Lock()
+        self._prefer(Preferences.load(self._configured.data_dir))
+
+    @property
+    def settings(self) -> Settings:
+        return self.controller.parts.settings
+
+    @_on_control_loop
+    async def ask(self, text: str, wants_sound: bool = False) -> Answer:
+        return await self._run("typed", wants_sound, words=checked_text(text))
+
+    @_on_control_loop
+    async def ask_aloud(self, samples: Samples, wants_sound: bool = False) -> Answer:
+        frames = await asyncio.to_thread(lambda: Ear(self.settings.audio.input_gain).hear(samples))
+        return await self._run("recording", wants_sound, utterance=Utterance.of(frames))
+
+    @_on_control_loop
+    async def set_muted(self, muted: bool) -> None:
+        self._prefer(self._preferences.model_copy(update={"muted": muted}))
+        await self._save()
+
+    @_on_control_loop
+    async def choose(self, section: str, key: str, value: str | float | None) -> None:
+        self._prefer(self._preferences.choosing(self._configured, section, key, value))
+        self.controller.parts.components["microphone" if section == "audio" else section].restart()
+        await self._save()
+
+    @_on_control_loop
+    async def choices(self, role: str) -> Sequence[str]:
+        backend = self.controller.parts.components[role].part
+        return await backend.choices() if backend else ()
+
+    @_on_control_loop
+    async def connect_line(self, buffer_frames: int, echoes: bool) -> Line:
+        """The line is the microphone and loudspeaker, in the sound card's place, until it is disconnected."""
+        controller, gain = self.controller, self.settings.audio.input_gain
+        ear = await asyncio.to_thread(lambda: Ear(gain, EchoCanceller() if echoes else None))
+        if controller.conversation.floor.mute_is_on:
+            raise Fault("The microphone is muted", "unmute it first")
+        if controller.parts.line:
+            raise Fault("Another browser is the microphone already", "stop it there first")
+        controller.parts.line = Line(ear, controller.outlet, controller.hearing.hear, buffer_frames)
+        controller.wake()
+        return controller.parts.line
+
+    @_on_control_loop
+    async def disconnect_line(self) -> None:
+        self.controller.parts.line = None
+        self.controller.wake()
+
+    def _prefer(self, preferences: Preferences) -> None:
+        controller = self.controller
+        controller.parts.settings = preferences.over(self._configured)
+        self._preferences = preferences
+        controller.conversation.set_muted(preferences.muted)
+        if preferences.muted:
+            controller.hearing.discard()
+        controller.wake()
+
+    async def _save(self) -> None:
+        async with self._saving:
+            await asyncio.to_thread(self._preferences.save, self._configured.data_dir)
+
+    async def _run(
+        self, source: Source, wants_sound: bool, words: str | None = None, utterance: Utterance | None = None
+    ) -> Answer:
+        controller, clock = self.controller, self.controller.clock
+        turn = Turn(
+            clock, source, Draft(controller.board.scene(), clock.now(), utterance, words), wants_sound
+        )
+        ending: asyncio.Future[Remembered] = self._loop.create_future()
+
+        def listen(event: Event) -> None:
+            if isinstance(event, Remembered) and event.record.id == turn.id and not ending.done():
+                ending.set_result(event)
+
+        controller.listeners.append(listen)
+        try:
+            controller.conversation.submit(turn)
+            controller.wake()
+            ended = await ending
+        finally:
+            controller.listeners.remove(listen)
+        return Answer(replace(ended.record, audio=None), await _lands(ended), turn.draft.playback.samples)
+
+
+async def _lands(ended: Remembered) -> bool:
+    if ended.stored is None:
+        return False
+    try:
+        await asyncio.wait_for(asyncio.shield(asyncio.wrap_future(ended.stored)), STORED_WITHIN_SECONDS)
+    except (Fault, asyncio.TimeoutError):
+        return False
+    return True

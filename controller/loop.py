@@ -1,0 +1,147 @@
+"""The control loop: deadlines, one tick of the tree, a snapshot. Nothing else changes control state."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable, Mapping
+
+from behaviors import events
+from behaviors.tree import build_tree
+from config.settings import Settings
+from drivers.clock import Clock
+from drivers.playback import Outlet
+from drivers.respeaker import Pattern
+
+from .component import Opener
+from .conversation import Conversation
+from .hearing import Hearing
+from .snapshot import ComponentState, Node, Snapshot, TurnState
+from .turn import Turn
+from .wiring import Parts
+
+IDLE_TICK_SECONDS = 0.1
+SHUTDOWN_SECONDS = 1.8
+
+_RING: dict[str, Pattern] = {
+    "audio_detected": "listening",
+    "barge_pending": "listening",
+    "transcribing": "thinking",
+    "processing": "thinking",
+    "response_playing": "speaking",
+}
+
+
+class Controller:
+    """Building one touches no device and no file. `openers` stand in for the usual parts, by name."""
+
+    def __init__(self, settings: Settings, clock: Clock, openers: Mapping[str, Opener | None] | None = None):
+        self.clock = clock
+        self.listeners: list[Callable[[events.Event], None]] = []
+        self.ticked_at = clock.now()
+        self._woken = asyncio.Event()
+        self._last_turn: TurnState | None = None
+        self.outlet = Outlet()
+        self.conversation = Conversation(clock, self.outlet)
+        self.hearing = Hearing(self.conversation, clock, lambda: self.board.scene(), self.wake)
+        self.parts = Parts(settings, clock, self.outlet, self.hearing.hear, self.wake, openers or {})
+        self.board = self.parts.blackboard(self.conversation, self._report)
+        self.tree = build_tree(self.board)
+        self.snapshot = self._snapshot(Node.of(self.tree))
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    @contextlib.asynccontextmanager
+    async def started(self) -> AsyncIterator[None]:
+        """Inside, `run` or `settle` does the ticking. Leaving ends every turn and closes every part."""
+        loop = asyncio.get_running_loop()
+
+        def forget() -> None:
+            loop.call_soon_threadsafe(self.board.history.clear)
+
+        self.board.store.on_forgotten = forget
+        await self.parts.look_for_array()
+        try:
+            yield
+        finally:
+            await self._stop()
+
+    async def run(self, until: Callable[[], object] = lambda: False) -> None:
+        """An event wakes a tick at once; a slow timer covers deadlines."""
+        while True:
+            self.tick()
+            if until():
+                return
+            timer = asyncio.get_running_loop().call_later(IDLE_TICK_SECONDS, self.wake)
+            await self._woken.wait()
+            timer.cancel()
+            await asyncio.sleep(0)
+
+    async def settle(self) -> None:
+        """Tick until nothing is left to do before the clock moves, however long the models take."""
+        while True:
+            await asyncio.sleep(0)
+            self.tick()
+            if not (self._woken.is_set() or self.board.work.running or self.parts.opening):
+                return
+            await self._woken.wait()
+
+    def tick(self) -> None:
+        self.parts.tend(muted=self.conversation.floor.mute_is_on)
+        self.hearing.check_deadline()
+        self.conversation.check_deadlines()
+        self._woken.clear()
+        self.tree.tick_once()
+        floor = self.conversation.floor
+        self.parts.show_on_ring("muted" if floor.mute_is_on else _RING.get(floor.state, "idle"))
+        self.snapshot = self._snapshot(Node.of(self.tree, self.snapshot.tree))
+        self.ticked_at = self.clock.now()
+
+    def _report(self, event: events.Event) -> None:
+        for listener in tuple(self.listeners):
+            listener(event)
+        if isinstance(event, events.Remembered):
+            self._last_turn = _turn_state(next(t for t in self.conversation.turns if t.id == event.record.id))
+            self.conversation.put_away(event.record.id)
+        elif isinstance(event, events.TurnEvent):
+            self.conversation.apply(event)
+        self.wake()
+
+    async def _stop(self) -> None:
+        self.conversation.stop()
+        while self.conversation.turns:
+            self.tick()
+        for task in self.board.work.running:
+            task.cancel()
+        await self.parts.close(SHUTDOWN_SECONDS)
+
+    def _snapshot(self, tree: Node) -> Snapshot:
+        board, floor = self.board, self.conversation.floor
+        return Snapshot(
+            floor=floor.state,
+            floor_move=floor.last_move,
+            muted=floor.mute_is_on,
+            refused_utterances=self.conversation.refused_utterances,
+            has_loudspeaker=board.has_loudspeaker(),
+            components=tuple(
+                ComponentState(name, c.machine.state, c.fault_text, c.description, c.machine.last_move)
+                for name, c in self.parts.components.items()
+            ),
+            tree=tree,
+            live_turns=tuple(map(_turn_state, self.conversation.turns)),
+            last_turn=self._last_turn,
+            history=board.history.recent,
+            views=tuple(board.views.values()),
+            alertness=round(board.governor.alertness(self.clock.now()), 2),
+            target=board.target,
+            focused_camera=board.focused_camera,
+        )
+
+
+def _turn_state(turn: Turn) -> TurnState:
+    # A draft's words are shown only once they are admitted.
+    words = turn.draft.words if turn.revision else ""
+    playback = turn.draft.playback
+    reply = playback.text if turn.state == "speaking" and not turn.draft.aloud else playback.heard_text
+    return TurnState(turn.id, turn.state, words or "", reply, turn.last_move)

@@ -1,0 +1,148 @@
+"""Builds every part from the settings, each behind a recovery machine, and says which should be open."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable, Mapping
+from functools import partial
+from typing import Any
+
+from behaviors.blackboard import Blackboard, ConversationView
+from behaviors.events import Event
+from behaviors.work import Work
+from config.settings import Settings
+from drivers import respeaker
+from drivers.camera import Camera
+from drivers.clock import Clock
+from drivers.playback import Outlet
+from drivers.serial_direction import SerialDirection
+from models import backends
+from models.detector import open_detector
+from models.embeddings import open_embedder
+from store.store import Store
+
+from .audio import Line, Listener, SoundCard
+from .component import Component, Opener
+from .recovery import Patience
+
+MICROPHONE = Patience(open_seconds=15, first_retry_seconds=0.25, longest_retry_seconds=5, fresh_seconds=1.5)
+DEVICE = Patience(open_seconds=15, first_retry_seconds=0.5, longest_retry_seconds=10, fresh_seconds=2.5)
+# A turn skips a model's backoff, so a long one costs nobody a wait.
+MODEL = Patience(open_seconds=180, first_retry_seconds=5, longest_retry_seconds=60)
+STORE = Patience(open_seconds=120, first_retry_seconds=0.5, longest_retry_seconds=5)
+
+
+def camera_component(camera_id: str) -> str:
+    return f"camera {camera_id}"
+
+
+class Parts:
+    def __init__(
+        self,
+        settings: Settings,
+        clock: Clock,
+        outlet: Outlet,
+        listener: Listener,
+        wake: Callable[[], None],
+        stand_ins: Mapping[str, Opener | None],
+    ) -> None:
+        self.settings = settings  # each opener reads it anew, so a restarted part takes up a new choice
+        self.line: Line | None = None
+        self.store = Store(settings.data_dir)
+        self.components: dict[str, Component[Any]] = {}
+        self._clock, self._wake = clock, wake
+        self._card = SoundCard(lambda: self.settings.audio, outlet, listener)
+        self._unused: set[str] = set()
+        self._has_array = "respeaker" in stand_ins
+        for name, opener, patience, needed in self._table():
+            stand_in = stand_ins.get(name, opener if needed else None)
+            self.components[name] = Component(name, stand_in or opener, patience, clock, wake)
+            if stand_in is None:
+                self._unused.add(name)
+
+    def _table(self) -> list[tuple[str, Opener, Patience, object]]:
+        """Each part's name, how to open it, how long to wait for it, and whether these settings need it."""
+        settings, audio = self.settings, self.settings.audio
+        classifies = backends.has_sound_classifier(settings.sounds)
+        return [
+            ("microphone", self._card.microphone, MICROPHONE, audio.input != "none"),
+            ("loudspeaker", self._card.loudspeaker, DEVICE, audio.output != "none"),
+            ("respeaker", partial(respeaker.ReSpeaker, audio.led_brightness), DEVICE, audio.input != "none"),
+            (
+                "serial direction",
+                partial(SerialDirection, audio.doa_serial_device or ""),
+                DEVICE,
+                audio.doa_mode == "serial",
+            ),
+            ("asr", lambda: backends.open_recogniser(self.settings.asr), MODEL, True),
+            ("chat", lambda: backends.open_chat(self.settings.chat), MODEL, True),
+            ("tts", lambda: backends.open_synthesiser(self.settings.tts), MODEL, True),
+            ("sounds", partial(backends.open_sound_classifier, settings.sounds), MODEL, classifies),
+            ("store", self.store.connect, STORE, True),
+            ("embeddings", self._embedder, MODEL, True),
+            ("detector", partial(open_detector, settings.vision), MODEL, settings.cameras),
+            *(
+                (camera_component(camera.id), partial(Camera, camera, self._clock.now), DEVICE, True)
+                for camera in settings.cameras
+            ),
+        ]
+
+    def blackboard(self, conversation: ConversationView, report: Callable[[Event], None]) -> Blackboard:
+        parts = self.components
+        array_points = self.settings.audio.doa_mode == "respeaker_usb"
+        return Blackboard(
+            settings=self.settings,
+            clock=self._clock,
+            work=Work(self._wake),
+            report=report,
+            conversation=conversation,
+            has_loudspeaker=lambda: bool(self.line or parts["loudspeaker"].part),
+            store=self.store,
+            asr=parts["asr"],
+            chat=parts["chat"],
+            tts=parts["tts"],
+            sounds=parts["sounds"],
+            detector=parts["detector"],
+            direction=parts["respeaker" if array_points else "serial direction"],
+            cameras={camera.id: parts[camera_component(camera.id)] for camera in self.settings.cameras},
+        )
+
+    @property
+    def opening(self) -> bool:
+        """Some part has yet to open or fail; retries after a fault do not count."""
+        machines = (component.machine for component in self.components.values())
+        return any(machine.state == "starting" and not machine.fault for machine in machines)
+
+    async def look_for_array(self) -> None:
+        if "respeaker" not in self._unused:
+            self._has_array = self._has_array or await asyncio.to_thread(respeaker.is_plugged_in)
+
+    def tend(self, muted: bool) -> None:
+        """Switch each part on or off as things stand, and let its deadline fall."""
+        self._has_array |= self._card.hears_through_array
+        resting = {
+            "microphone": muted or self.line,
+            "loudspeaker": self.line,
+            "respeaker": not self._has_array,
+        }
+        for name, component in self.components.items():
+            component.switch(name not in self._unused and not resting.get(name))
+            component.check_deadline()
+
+    def show_on_ring(self, pattern: respeaker.Pattern) -> None:
+        if array := self.components["respeaker"].part:
+            array.show(pattern)
+
+    async def close(self, seconds: float) -> None:
+        closing = [asyncio.create_task(component.closed()) for component in self.components.values()]
+        await asyncio.wait(closing, timeout=seconds)
+
+    @contextlib.asynccontextmanager
+    async def _embedder(self) -> AsyncIterator[object]:
+        async with open_embedder() as embedder:
+            self.store.embedder = embedder
+            try:
+                yield embedder
+            finally:
+                self.store.embedder = None

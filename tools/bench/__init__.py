@@ -1,0 +1,1 @@
+"""Benchmarks. Each module's `run(shared)` prints its table and returns its figures."""

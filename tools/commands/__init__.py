@@ -1,0 +1,1 @@
+"""A module to each command or family of commands."""

@@ -1,0 +1,45 @@
+"""Commands that start a server, or lead to one."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from config.faults import Fault
+
+from .. import invocation
+
+Port = Annotated[
+    int | None, typer.Option(min=0, max=65535, help="The port to listen on; 0 picks a free one.")
+]
+
+
+def serve(ctx: typer.Context, port: Port = None) -> None:
+    """Run the controller and its panel."""
+    settings = invocation.settings(ctx)
+    if port is not None:
+        settings = settings.model_copy(update={"panel": settings.panel.model_copy(update={"port": port})})
+
+    from .. import serving
+
+    serving.serve(settings)
+
+
+def open(ctx: typer.Context) -> None:
+    """Print and open the panel's sign-in link."""
+    import webbrowser
+
+    from controller.instance import running_panel
+
+    if not (panel := running_panel(invocation.settings(ctx).data_dir)):
+        raise Fault("No controller is running", "start one with `egg-controller serve`")
+    print(panel.sign_in_link, flush=True)
+    webbrowser.open(panel.sign_in_link)
+
+
+def whisper_server(ctx: typer.Context, port: Annotated[int, typer.Option(min=0, max=65535)] = 11436) -> None:
+    """Serve the built-in recogniser on loopback, as the whisper-service backend expects."""
+    from .. import whisper_server
+
+    whisper_server.serve(invocation.settings(ctx), "127.0.0.1", port)

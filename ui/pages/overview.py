@@ -1,0 +1,137 @@
+"""The first page: the conversation, the parts' health and the cameras."""
+
+from __future__ import annotations
+
+import html
+import time
+
+from nicegui import ui
+from nicegui.events import GenericEventArguments
+
+from controller.commands import Commands
+from controller.limits import MAX_TEXT_CHARACTERS
+from controller.snapshot import ComponentState, Snapshot, TurnState
+from controller.wiring import camera_component
+from store.records import TurnRecord
+
+from ..live import Live, card, telling_faults
+from ..shapes import Turn
+from ..turn_list import TurnList
+
+PREVIEW_SECONDS = 0.2
+
+
+async def draw(commands: Commands, live: Live) -> None:
+    with ui.element().classes("columns"):
+        with card("Conversation"):
+            await _conversation(commands, live)
+        with ui.element().classes("stack"):
+            with card("Cameras"):
+                for camera in commands.settings.cameras:
+                    _camera(camera.id, live)
+                if not commands.settings.cameras:
+                    ui.label(
+                        "No camera was found. Plug one in and restart, or list one in the settings."
+                    ).classes("quiet")
+            with card("Health"):
+                live.redraw(ui.element().classes("health"), lambda snapshot: snapshot.components, _health)
+
+
+async def _conversation(commands: Commands, live: Live) -> None:
+    async def send() -> None:
+        text, box.value = box.value or "", ""
+        here = bool(play_here.value) and not live.snapshot.has_loudspeaker
+        if text.strip():
+            with telling_faults():
+                if sound := Turn.answering(await commands.ask(text, here), here).audio:
+                    player.set_source(f"data:audio/wav;base64,{sound}")
+                    player.set_visibility(True)
+
+    with ui.element().classes("thread").props("data-testid=conversation"):
+        live.redraw(ui.element(), lambda snapshot: snapshot.live_turns, _live_turns)
+        await TurnList(commands, live, _turn, "Nothing has been said yet. Speak, or type below.").reload()
+    with ui.row(wrap=False).classes("w-full items-center"):
+        box = ui.input(placeholder="Type to Egg").on("keydown.enter", send).classes("grow")
+        box.props(f'outlined dense autofocus maxlength={MAX_TEXT_CHARACTERS} aria-label="Type to Egg"')
+        ui.button("Send", on_click=send).props("unelevated text-color=black")
+    with ui.row().classes("items-center"):
+        _browser_line()
+        play_here = ui.switch("Play replies here", value=True)
+        player = ui.audio("", autoplay=True).classes("h-8")
+        player.set_visibility(False)
+    live.follow(lambda snapshot: not snapshot.has_loudspeaker, play_here.set_visibility)
+
+
+def _browser_line() -> None:
+    def closed(event: GenericEventArguments) -> None:
+        switch.set_value(False)
+        if event.args:
+            ui.notify(str(event.args), type="warning")
+
+    switch = ui.switch("Talk through this browser")
+    switch.on("update:model-value", js_handler="(on) => setBrowserLine(on)")
+    ui.on("line_closed", closed)
+
+
+def _bubbles(heard: str, reply: str, note: str) -> None:
+    for text, side in ((heard, "bubble person"), (reply, "bubble egg"), (note, "quiet note")):
+        if text:
+            ui.label(text).classes(side)
+
+
+def _turn(turn: TurnRecord) -> None:
+    note = "" if turn.outcome == "answered" else ": ".join(filter(None, (turn.outcome, turn.reason)))
+    _bubbles(turn.heard, turn.reply, note)
+
+
+def _live_turns(turns: tuple[TurnState, ...]) -> None:
+    for turn in turns:
+        with ui.element().classes("turn"):
+            _bubbles(turn.words, turn.reply, {"committed": "thinking"}.get(turn.state, turn.state) + "…")
+
+
+def _health(components: tuple[ComponentState, ...]) -> None:
+    for part in sorted(components, key=lambda part: part.state == "disabled"):
+        ui.label(part.name)
+        ui.label(part.state).classes(f"chip {part.state}")
+        ui.label(part.fault or (part.description if part.state == "healthy" else "")).classes(
+            "fault" if part.fault else "quiet"
+        )
+
+
+def _camera(camera: str, live: Live) -> None:
+    def is_live(snapshot: Snapshot) -> bool:
+        return any(
+            part.name == camera_component(camera) and part.state == "healthy" for part in snapshot.components
+        )
+
+    def refresh() -> None:
+        if picture.visible:
+            picture.set_source(f"/api/cameras/{camera}/frame.jpg?at={time.monotonic():.1f}")
+
+    def caption(snapshot: Snapshot) -> str:
+        seen = [track.label for view in snapshot.views if view.camera == camera for track in view.tracks]
+        focus = " (in focus)" if snapshot.focused_camera == camera else ""
+        return (
+            f"{camera}{focus}: {', '.join(seen) or 'nothing noticed'}"
+            if is_live(snapshot)
+            else f"{camera}: not live"
+        )
+
+    picture = ui.interactive_image().classes("w-full rounded")
+    live.follow(is_live, picture.set_visibility)
+    live.follow(lambda snapshot: _boxes(snapshot, camera), picture.set_content)
+    live.follow(caption, ui.label().classes("quiet").set_text)
+    ui.timer(PREVIEW_SECONDS, refresh)
+
+
+def _boxes(snapshot: Snapshot, camera: str) -> str:
+    shapes = []
+    for track in (track for view in snapshot.views if view.camera == camera for track in view.tracks):
+        left, top, right, bottom = track.box
+        corner = f'class="box" x="{left:.1%}" y="{top:.1%}"'
+        shapes.append(
+            f'<rect {corner} width="{right - left:.1%}" height="{bottom - top:.1%}"/>'
+            f'<text {corner} dx="6" dy="20">{html.escape(track.label)}</text>'
+        )
+    return "".join(shapes)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,9 +17,10 @@ NOTICE_COOLDOWN_SECONDS = 10
 
 @dataclass(frozen=True)
 class Proposal:
-    kind: Literal["speak", "focus_camera"]
+    kind: Literal["speak", "focus_camera", "tool"]
     target: str
     turn: TurnView | None = None
+    own_policy: Callable[[], str | None] | None = None  # a tool's; one without is refused
 
 
 class Refused(Exception):
@@ -29,7 +30,11 @@ class Refused(Exception):
 class Gate:
     def __init__(self, board: Blackboard) -> None:
         self._board = board
-        self._policies = {"speak": self._why_not_speak, "focus_camera": self._why_not_focus}
+        self._policies = {
+            "speak": self._why_not_speak,
+            "focus_camera": self._why_not_focus,
+            "tool": self._why_not_call,
+        }
         self._quiet_about_faults_until = float("-inf")
 
     @contextlib.contextmanager
@@ -65,6 +70,11 @@ class Gate:
 
     def _why_not_focus(self, proposal: Proposal) -> str | None:
         return None if proposal.target in self._board.views else "that camera is not live"
+
+    def _why_not_call(self, proposal: Proposal) -> str | None:
+        if not (proposal.turn and proposal.turn.draft.accepted.is_set()):
+            return "the turn is not accepted"
+        return proposal.own_policy() if proposal.own_policy else "the tool has no policy"
 
     def _record(self, proposal: Proposal, outcome: str, reason: str = "") -> None:
         turn_id = proposal.turn.id if proposal.turn else None

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from py_trees.behaviour import Behaviour
 
+from . import tidy
 from .blackboard import Blackboard
-from .converse import compose, deliver, settle
+from .converse import compose, deliver, reply, settle
 from .gate import Gate
 from .nodes import Independently, first_of, sequence, together
 from .sense import attend, hear, watch
@@ -21,6 +22,7 @@ def build_tree(board: Blackboard) -> Behaviour:
             sequence("Attend", attend.Choose(board), attend.Focus(board, gate)),
             _hear_the_room(board),
         ),
+        sequence("Tidy", tidy.Due(board), tidy.Sweep(board), memory=True),
         first_of("Act", _converse(board, gate)),
     )
 
@@ -46,7 +48,7 @@ def _converse(board: Blackboard, gate: Gate) -> Behaviour:
             "Think",
             compose.Transcribe(board),
             compose.Recall(board),
-            together("Stream", compose.Reply(board), compose.Synthesise(board)),
+            together("Stream", reply.Reply(board, gate), compose.Synthesise(board)),
         ),
         compose.Apologise(board),
     )

@@ -19,6 +19,15 @@ class Work:
         task.add_done_callback(self._ended)
         return task
 
+    async def stand_by(self, event: asyncio.Event) -> None:
+        """Wait for something that takes the clock's time. A replay moves its clock on meanwhile."""
+        task = asyncio.current_task()
+        assert task
+        self.running.discard(task)
+        self.wake()
+        await event.wait()
+        self.running.add(task)
+
     def _ended(self, task: asyncio.Task[None]) -> None:
         self.running.discard(task)
         if not task.cancelled():

@@ -159,6 +159,7 @@ class Conversation:
     def _accept(self, turn: Turn) -> None:
         held = self._find(self.floor.owed)
         turn.revision = self.floor.accept(turn.id)
+        turn.draft.accepted.set()
         if held and held.draft.fault:
             self._end(held, "fail", str(held.draft.fault))
         elif held and not held.is_over:

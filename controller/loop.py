@@ -58,7 +58,7 @@ class Controller:
         loop = asyncio.get_running_loop()
 
         def forget() -> None:
-            loop.call_soon_threadsafe(self.board.history.clear)
+            loop.call_soon_threadsafe(self._forget)
 
         self.board.store.on_forgotten = forget
         await self.parts.look_for_array()
@@ -106,6 +106,12 @@ class Controller:
             self.conversation.put_away(event.record.id)
         elif isinstance(event, events.TurnEvent):
             self.conversation.apply(event)
+        self.wake()
+
+    def _forget(self) -> None:
+        """Something was erased from the store, so the running conversation goes too."""
+        self.board.history.clear()
+        self._last_turn = self.conversation.last_admitted = None
         self.wake()
 
     async def _stop(self) -> None:

@@ -10,7 +10,7 @@ import typer
 
 from config.faults import Fault, UsageFault
 
-from .commands import ask, checks, describe, models, replay, serve
+from .commands import ask, checks, describe, memory, models, replay, serve
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -28,6 +28,8 @@ for command in (
     app.command()(command)
 app.command(context_settings={"ignore_unknown_options": True})(checks.test)
 app.add_typer(describe.config, name="config")
+app.command("memory-audit")(memory.audit)
+app.add_typer(memory.app, name="memory")
 app.add_typer(models.app, name="models")
 
 

@@ -1,32 +1,26 @@
-"""Leaves that fill a draft: the words, the memories, the reply and its sound."""
+"""Leaves that fill a draft: the words, the memories, and the sound of the reply."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
-import json
 from abc import abstractmethod
 from collections.abc import Coroutine
-from dataclasses import asdict
 
 from py_trees.common import Status
 
 from config.faults import Fault
 from drivers.sound import SPEAKER_RATE, Samples, chime, resample, silence
-from models.roles import ChatRequest, ToolCall, Transcript
+from models.roles import Transcript
 
 from ..blackboard import Blackboard, TurnView
 from ..events import Transcribed
 from ..nodes import Job
-from .clauses import Clauses
 from .draft import Draft
-from .prompt import Exchange, Situation, build_messages, tokens, within_budget
-from .tools import STAY_SILENT
+from .prompt import Exchange, within_budget
 
 RECALLED = 5
 RECALL_SECONDS = 3
-REPLY_TOKENS = 320
-MAX_REPLY_CHARACTERS = 20_000
 NOTICE = "Sorry, something went wrong. Please try again."
 NOTICE_SECONDS = 3
 
@@ -75,7 +69,7 @@ class Recall(Stage):
     title = "Recall"
 
     async def run(self, turn: TurnView, draft: Draft) -> None:
-        draft.history = tuple(exchange.turn_id for exchange in _said_before(self.board, turn))
+        draft.history = tuple(exchange.turn_id for exchange in said_before(self.board, turn))
         search = self.board.store.search(
             draft.words or "",
             RECALLED,
@@ -88,55 +82,6 @@ class Recall(Stage):
         with contextlib.suppress(Fault, asyncio.TimeoutError):
             draft.evidence = within_budget(await asyncio.wait_for(search, RECALL_SECONDS))
         draft.mark("recalled", self.board.clock.now())
-
-
-class Reply(Stage):
-    title = "Reply"
-
-    async def run(self, turn: TurnView, draft: Draft) -> None:
-        clauses, length = Clauses(), 0
-        request = self._request(turn, draft)
-        async with self.board.chat.use() as model, contextlib.aclosing(model.stream(request)) as stream:
-            async for piece in stream:
-                draft.mark("first_token", self.board.clock.now())
-                if not isinstance(piece, ToolCall):
-                    self._queue(draft, clauses.feed(piece))
-                    if (length := length + len(piece)) > MAX_REPLY_CHARACTERS:
-                        break
-                elif piece.name == STAY_SILENT.name and not draft.verdict:
-                    draft.verdict = "silence"
-                    draft.reason = str(piece.arguments.get("reason") or "not meant for the device")[:200]
-                    break
-        if draft.verdict != "silence":
-            self._queue(draft, clauses.finish())
-        if not draft.verdict:
-            raise Fault(
-                "The chat model gave no words that can be spoken", "ask again, or choose another model"
-            )
-        draft.clauses.put_nowait(None)
-
-    def _queue(self, draft: Draft, clauses: list[str]) -> None:
-        for clause in clauses:
-            draft.verdict = "reply"
-            draft.mark("first_clause", self.board.clock.now())
-            draft.clauses.put_nowait(clause)
-            self.board.work.wake()
-
-    def _request(self, turn: TurnView, draft: Draft) -> ChatRequest:
-        board = self.board
-        situation = Situation(
-            words=draft.words or "",
-            wall_time=board.clock.wall(),
-            scene=draft.scene,
-            memories=draft.evidence,
-            history=_said_before(board, turn),
-            over_reply=board.conversation.floor.playing is not None,
-        )
-        # What is typed or sent is always meant for the device.
-        tools = [STAY_SILENT] if turn.source == "voice" else []
-        reserved = REPLY_TOKENS + sum(tokens(json.dumps(asdict(tool))) for tool in tools)
-        messages = build_messages(situation, board.settings.chat.context_tokens - reserved)
-        return ChatRequest(messages, tools, REPLY_TOKENS)
 
 
 class Synthesise(Stage):
@@ -190,7 +135,7 @@ async def _say(board: Blackboard, text: str) -> Samples:
     return resample(speech.samples, speech.rate, SPEAKER_RATE)
 
 
-def _said_before(board: Blackboard, turn: TurnView) -> list[Exchange]:
+def said_before(board: Blackboard, turn: TurnView) -> list[Exchange]:
     """The history, and the older turns that this one is holding up, as far as they have been heard."""
     turns = board.conversation.turns
     held = [

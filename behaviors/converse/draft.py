@@ -8,7 +8,7 @@ from typing import Literal
 
 from config.faults import Fault
 from drivers.playback import Playback
-from store.records import Hit, Tag
+from store.records import Fact, Hit, Tag
 
 from ..scene import Scene
 from .endpointing import Utterance
@@ -23,6 +23,7 @@ class Draft:
     utterance: Utterance | None = None
     words: str | None = None  # empty if the audio was rejected
     evidence: tuple[Hit, ...] = ()
+    found: list[Hit] = field(default_factory=list)  # what the model searched for itself
     history: tuple[str, ...] = ()  # the ids of the earlier turns in the prompt
     clauses: asyncio.Queue[str | None] = field(default_factory=asyncio.Queue)  # `None` ends the reply
     verdict: Literal["reply", "silence"] | None = None
@@ -31,6 +32,8 @@ class Draft:
     playback: Playback = field(default_factory=Playback)
     reason: str = ""  # why the audio was rejected, or why the model chose silence
     fault: Fault | None = None
+    facts: list[Fact] = field(default_factory=list)
+    accepted: asyncio.Event = field(default_factory=asyncio.Event)
     tags: list[Tag] = field(default_factory=list)
     timings_ms: dict[str, int] = field(default_factory=dict)
     tasks: dict[str, asyncio.Task[None]] = field(default_factory=dict)
@@ -38,6 +41,11 @@ class Draft:
     @property
     def awaits_recognition(self) -> bool:
         return self.utterance is not None and self.words is None and self.fault is None
+
+    @property
+    def has_words(self) -> bool:
+        """The model has written something to say."""
+        return "first_clause" in self.timings_ms
 
     def mark(self, stage: str, now: float) -> None:
         """Note when a stage was first reached, counted from the end of the person's speech."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import deque
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from store.forgetting import Selection
 from store.records import TurnRecord
 
 from .prompt import Exchange
@@ -14,11 +15,21 @@ PROMPT_BATCH = 3
 STALE_SECONDS = 30 * 60
 
 
+@dataclass(frozen=True)
+class ForgetRequest:
+    """Something that was previewed, and waits for a yes."""
+
+    selection: Selection
+    turn_id: str
+    at: float
+
+
 class History:
     def __init__(self) -> None:
         self.recent: tuple[TurnRecord, ...] = ()
         self._exchanges: deque[Exchange] = deque()
         self._last_at = 0.0
+        self.forget_request: ForgetRequest | None = None
 
     def add(self, record: TurnRecord, now: float) -> None:
         self.recent = (*self.recent, replace(record, audio=None))[-KEPT_TURNS:]
@@ -38,5 +49,5 @@ class History:
         return tuple(self._exchanges) if now - self._last_at < STALE_SECONDS else ()
 
     def clear(self) -> None:
-        self.recent = ()
+        self.recent, self.forget_request = (), None
         self._exchanges.clear()

@@ -47,7 +47,7 @@ def tokens(text: str) -> int:
 def within_budget(hits: Sequence[Hit]) -> tuple[Hit, ...]:
     kept, left = [], MEMORY_TOKENS
     for hit in hits:
-        if (left := left - tokens(_memory_line(hit))) < 0:
+        if (left := left - tokens(memory_line(hit))) < 0:
             break
         kept.append(hit)
     return tuple(kept)
@@ -98,11 +98,11 @@ def _notes(situation: Situation) -> Iterator[str]:
         yield f"[You just heard: {', '.join(scene.sounds)}]"
     if scene.direction_degrees is not None:
         yield f"[The voice came from {scene.direction_degrees:.0f} degrees]"
-    yield from map(_memory_line, sorted(situation.memories, key=lambda hit: hit.time))
+    yield from map(memory_line, sorted(situation.memories, key=lambda hit: hit.time))
     if situation.over_reply:
         yield "[This was said while you were speaking. If you stay silent, your reply goes on]"
 
 
-def _memory_line(hit: Hit) -> str:
+def memory_line(hit: Hit) -> str:
     text = " ".join(hit.text.split())[:MEMORY_CHARACTERS_EACH]
     return f'[On {datetime.fromtimestamp(hit.time):%B %-d, %Y}, {hit.speaker} said: "{text}"]'

@@ -1,0 +1,36 @@
+import contextlib
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+
+
+@pytest.fixture
+def browse():
+    """Opens a signed-in page. A console error, or a request that leaves the panel, fails the test."""
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium")
+    problems = []
+    with sync_playwright() as playwright, contextlib.ExitStack() as browsers:
+
+        def browse(egg, *flags):
+            browser = playwright.chromium.launch(executable_path=chromium, args=[*QUIET, *flags])
+            browsers.callback(browser.close)
+            page = browser.new_page(viewport={"width": 1360, "height": 860}, base_url=egg.url)
+            ours = (egg.url, "data:", "blob:")
+            page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+            page.on("pageerror", lambda error: problems.append(str(error)))
+            page.on("request", lambda request: request.url.startswith(ours) or problems.append(request.url))
+            page.goto(f"/?token={egg.token}")
+            page.wait_for_function("window.did_handshake")
+            return page
+
+        yield browse
+    assert problems == []
+
+
+@pytest.fixture
+def page(egg, browse):
+    return browse(egg)

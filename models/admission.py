@@ -48,6 +48,14 @@ class Decode:
         ratios = [segment.compression_ratio or compression_ratio(segment.text) for segment in self.segments]
         return max(ratios, default=compression_ratio(self.text))
 
+    @property
+    def is_sure(self) -> bool:
+        return self.logprob >= -0.45 and self.no_speech <= 0.15
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.logprob < -0.72 or self.no_speech > 0.32
+
     def rejected(self, reason: str) -> Decode:
         return replace(self, text="", segments=(), rejection=reason)
 
@@ -89,11 +97,12 @@ def agreement(first: Decode, second: Decode) -> float:
 def verified(admitted: Decode, verifying: Decode) -> Decode:
     """Settle between the small model's decode, which passed, and the larger model's."""
     if reason := weakness(verifying):
-        is_sure = admitted.logprob >= -0.45 and admitted.no_speech <= 0.15
-        return admitted if is_sure else verifying.rejected(reason)
-    is_weak = verifying.logprob < -0.72 or verifying.no_speech > 0.32
-    if is_weak and agreement(admitted, verifying) < 0.22:
-        return verifying.rejected("dual Whisper disagreement on weak base decode")
+        return admitted if admitted.is_sure else verifying.rejected(reason)
+    if agreement(admitted, verifying) < 0.22:
+        if verifying.is_doubtful:
+            return verifying.rejected("dual Whisper disagreement on weak base decode")
+        if admitted.is_doubtful and not verifying.is_sure:  # a cry, which each spells in its own way
+            return verifying.rejected("dual Whisper disagreement on weak tiny decode")
     return verifying
 
 

@@ -13,7 +13,17 @@ from tokenizers import Tokenizer
 
 from config.faults import Fault
 
-from ..admission import WINDOW_SECONDS, Decode, Hearing, Segment, compression_ratio, verified, weakness
+from ..admission import (
+    WINDOW_SECONDS,
+    Decode,
+    Hearing,
+    Segment,
+    agreement,
+    compression_ratio,
+    rejection,
+    verified,
+    weakness,
+)
 from ..hosting import THREADS, checkpoint
 from ..roles import HEARING_RATE, Samples
 
@@ -38,9 +48,20 @@ class Whisper:
         segments = tuple(segment for decode in kept for segment in decode.segments)
         return Decode(" ".join(decode.text for decode in kept), segments, language=kept[0].language)
 
-    def _decode_window(self, samples: Samples, language: str) -> Decode:
+    def glance(self, samples: Samples, language: str) -> Decode | None:
+        """A third of the work, by padding with less silence than Whisper was trained on.
+
+        That makes it loop or guess more often, so only a sure decode is returned.
+        """
+        seconds = max(10, len(samples) // HEARING_RATE + 5)
+        if seconds > WINDOW_SECONDS // 2:
+            return None
+        decode = self._decode_window(samples, language, seconds * HEARING_RATE)
+        return decode if decode.is_sure and not rejection(decode, seconds, language) else None
+
+    def _decode_window(self, samples: Samples, language: str, length: int = _WINDOW) -> Decode:
         checkpoint()
-        encoded = self._model.encode(ctranslate2.StorageView.from_array(self._features(samples)))
+        encoded = self._model.encode(ctranslate2.StorageView.from_array(self._features(samples, length)))
         checkpoint()
         language = self._language(encoded, language)
         task = [f"<|{language}|>", "<|transcribe|>"] if self._model.is_multilingual else []
@@ -71,11 +92,11 @@ class Whisper:
             )
         return asked
 
-    def _features(self, samples: Samples) -> NDArray[np.float32]:
+    def _features(self, samples: Samples, length: int) -> NDArray[np.float32]:
         """Whisper's log-mel spectrogram. The silence that fills the window needs no transform."""
         padded = np.pad(np.pad(samples, (0, _FFT)), (_FFT // 2, 0), "reflect")
-        frames = sliding_window_view(padded, _FFT)[:_WINDOW:_HOP]
-        power = np.zeros((self._mel_filters.shape[1], _WINDOW // _HOP), np.float32)
+        frames = sliding_window_view(padded, _FFT)[:length:_HOP]
+        power = np.zeros((self._mel_filters.shape[1], length // _HOP), np.float32)
         power[:, : len(frames)] = (np.abs(np.fft.rfft(frames * _TAPER)) ** 2 @ self._mel_filters).T
         level = np.log10(np.maximum(power, 1e-10))
         return ((np.maximum(level, level.max() - 8) + 4) / 4)[None].astype(np.float32)
@@ -89,8 +110,14 @@ class DualWhisper:
             model.decode(np.zeros(HEARING_RATE, np.float32), language)
 
     def hear(self, samples: Samples, language: str, verify: bool = True) -> Hearing:
+        """Glances settle clear speech. Whatever they leave in doubt is decoded in full."""
         gate, *verifiers = self._models
-        admitted = gate.decode(samples, language)
+        admitted = gate.glance(samples, language) if verify and verifiers else None
+        if admitted:
+            second = verifiers[0].glance(samples, language)
+            if second and agreement(admitted, second) == 1:
+                return Hearing(second, (admitted, second))
+        admitted = admitted or gate.decode(samples, language)
         if reason := weakness(admitted):
             return Hearing(admitted.rejected(reason), (admitted,))
         if not (verify and verifiers):

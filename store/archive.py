@@ -39,7 +39,7 @@ def export(stream: IO[str]) -> None:
 
 
 def backup(data_dir: Path, target: Path) -> int:
-    """Write one snapshot and its media as a ZIP file, whole or not at all. Returns the number of media files."""
+    """Write one snapshot and its media as a ZIP file, whole or not at all, and count the media."""
     if data_dir.resolve() in target.resolve().parents:
         raise UsageFault(
             "A backup inside the data directory would outlive forgetting", "choose another folder"

@@ -22,7 +22,7 @@ MOST_AUDIO_BYTES = 64 << 20
 BATCH = 500
 
 
-def _uncancellable() -> Future[Any]:
+def uncancellable() -> Future[Any]:
     future: Future[Any] = Future()
     future.set_running_or_notify_cancel()
     return future
@@ -33,7 +33,7 @@ class Entry:
     """A record, or a job that runs alone and makes its own transactions."""
 
     work: Record | Callable[..., Any]
-    future: Future[Any] = field(default_factory=_uncancellable)
+    future: Future[Any] = field(default_factory=uncancellable)
 
     @property
     def is_job(self) -> bool:
@@ -75,7 +75,7 @@ class Backlog:
         return entry.future
 
     def next_batch(self, stop: threading.Event | None = None) -> list[Entry]:
-        """The first job or the records before it, left in the queue. With `stop`, wait for one or the other."""
+        """The first job or the records before it, left in the queue. With `stop`, it waits."""
         with self._changed:
             if stop:
                 self._changed.wait_for(lambda: self._entries or stop.is_set())

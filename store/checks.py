@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from config.settings import MemorySettings
 
-from . import lineage, migrations, retention
+from . import clock, lineage, migrations, retention
 from .database import FILE_NAME, column, rows, transaction
 from .ledger import Ledger
 from .media import MediaFolder, digests_in_use
@@ -41,7 +41,8 @@ def row_problems() -> list[Problem]:
     ]
     outside = [Problem("table outside lineage", table) for table in lineage.escapes()]
     unindexed = column(
-        f"SELECT id FROM evidence WHERE kind IN {SEARCHABLE} AND id NOT IN (SELECT evidence_id FROM embedding)"
+        f"SELECT id FROM evidence WHERE kind IN {SEARCHABLE}"
+        " AND id NOT IN (SELECT evidence_id FROM embedding)"
         " AND id NOT IN (SELECT evidence_id FROM unembedded)"
     )
     return [*damage, *outside, *_orphans(), *(Problem("item with no vector", str(id)) for id in unindexed)]
@@ -64,7 +65,7 @@ def file_problems(ledger: Ledger, suspects: list[str]) -> list[Problem]:
 
 
 def audit(ledger: Ledger, limits: MemorySettings) -> Audit:
-    age, orphans, sizes = State.get().age, _orphans(), ledger.media.sizes()
+    age, orphans, sizes = clock.age_at(ledger.read_clock()), _orphans(), ledger.media.sizes()
     counts = {table._meta.table_name: table.select().count() for table in TABLES if table is not State}
     kinds = dict(rows("SELECT kind, count(*) FROM evidence GROUP BY 1"))
     derived = counts["claim"] + sum(kinds.get(kind, 0) for kind in _DERIVED)

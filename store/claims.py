@@ -89,7 +89,10 @@ def correct_by_hand(ledger: Ledger, time: float, evidence_id: str, text: str) ->
     old = Evidence.get_or_none(Evidence.id == ledger.existing(evidence_id), Evidence.kind.in_(SEARCHABLE))
     if not old:
         raise UsageFault("The memory holds no such item", "it may have been forgotten, so search again")
-    return correct(ledger, Origin(time), Correction(evidence_id, Note(_typed(text, MOST_TEXT_CHARACTERS))))
+    new = correct(ledger, Origin(time), Correction(evidence_id, Note(_typed(text, MOST_TEXT_CHARACTERS))))
+    # It stands for their words, so it is forgotten with them.
+    ledger.mention(new, filter(None, [old.speaker_id]), "about")
+    return new
 
 
 def merge(ledger: Ledger, time: float, entity: str, into: str) -> None:

@@ -27,13 +27,17 @@ def read_system_clock() -> Reading:
 Clock = Callable[[], Reading]
 
 
-def advance(now: Reading) -> float:
-    """Bring the stored age up to date and return it. Only a shutdown is measured by the wall clock."""
+def age_at(now: Reading) -> float:
+    """Only a shutdown is measured by the wall clock."""
     state = State.get()
     if now.boot == state.boot:
         passed = max(now.uptime - state.uptime, 0)
     elif not 0 < (passed := now.wall - state.wall) <= LONGEST_CREDIBLE_SHUTDOWN_SECONDS:
         passed = 0
-    age = state.age + passed
+    return state.age + passed
+
+
+def advance(now: Reading) -> float:
+    age = age_at(now)
     State.update(age=age, wall=now.wall, boot=now.boot, uptime=now.uptime).execute()
     return age

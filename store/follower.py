@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import logging
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 
 from config.faults import Fault
 
 from . import embedding
+from .backlog import uncancellable
 from .database import column
 from .embedding import Embedder
 from .reader import Reader
 from .writer import Writer
-
-log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
 BATCH = 16
@@ -34,8 +33,20 @@ class Follower:
         self._forgets: int | None = None
         self._rest_until = 0.0
 
-    def start(self, writer: Writer, stop: threading.Event) -> None:
-        threading.Thread(target=self._follow, args=(writer, stop), name="store follower", daemon=True).start()
+    def start(self, writer: Writer, stop: threading.Event) -> Future[None]:
+        """The future ends with the thread."""
+        ended = uncancellable()
+
+        def follow() -> None:
+            while not stop.is_set():
+                try:
+                    self._follow(writer, stop)
+                except Fault:  # the store's own watcher reports it
+                    stop.wait(POLL_SECONDS)
+            ended.set_result(None)
+
+        threading.Thread(target=follow, name="store follower", daemon=True).start()
+        return ended
 
     def wake(self) -> None:
         self._wake.set()
@@ -50,17 +61,21 @@ class Follower:
                 self._forgot()
 
     def _follow(self, writer: Writer, stop: threading.Event) -> None:
-        while not stop.is_set():
-            self._wake.clear()
-            with contextlib.suppress(Fault):  # the store's and the model's own watchers report these
-                self.notice_forgetting()
-                if embedder := self._embedder():
-                    self._embed(writer, embedder)
-                    self._reader.with_index(lambda _: None)  # so that no search has to load it
-            self._wake.wait(POLL_SECONDS)
+        done = None
+        with contextlib.closing(self._reader.commits()) as commits:
+            while not stop.is_set():
+                embedder = self._embedder()
+                if (now := (next(commits), embedder, time.monotonic() < self._rest_until)) != done:
+                    done = now
+                    self.notice_forgetting()
+                    if embedder:
+                        self._reader.with_index(lambda _: None)  # so that no search has to load it
+                        self._embed(writer, embedder, resting=now[2])
+                self._wake.wait(POLL_SECONDS)
+                self._wake.clear()
 
-    def _embed(self, writer: Writer, embedder: Embedder) -> None:
+    def _embed(self, writer: Writer, embedder: Embedder, resting: bool) -> None:
         texts = self._reader.read(embedding.waiting, BATCH)
-        if texts and (len(texts) < BATCH or time.monotonic() >= self._rest_until):
+        if texts and not (resting and len(texts) == BATCH):
             vectors = embedder.embed(list(texts.values()))
             writer.run(functools.partial(embedding.keep, ids=list(texts), vectors=vectors)).result()

@@ -163,7 +163,7 @@ def _name_pattern(name: str) -> str:
 
 
 def _pattern(text: str, ending: str = "") -> str:
-    """Whole words, so that `cat` spares `category`. Scripts that are written without spaces match anywhere."""
+    """Whole words, so that `cat` spares `category`. Scripts without spaces match anywhere."""
     if not words(text):
         raise UsageFault("There is no word in what should be forgotten", "give a name or some words")
     text = text.strip()

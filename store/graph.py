@@ -1,4 +1,4 @@
-"""Walks over the entities and the edges between them. Aliases are shown as the entity they were merged into."""
+"""Walks over the entities and the edges between them. An alias is shown as its target."""
 
 from __future__ import annotations
 

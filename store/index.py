@@ -90,8 +90,8 @@ class Index:
 
     def _load_items(self) -> None:
         cursor = db.execute_sql(
-            "SELECT id, time, coalesce(episode_id, -id), speaker_id, length(text), traits, kind, fingerprint IS NULL"
-            " FROM evidence WHERE id > ? AND traits IS NOT NULL ORDER BY id",
+            "SELECT id, time, coalesce(episode_id, -id), speaker_id, length(text), traits, kind,"
+            " fingerprint IS NULL FROM evidence WHERE id > ? AND traits IS NOT NULL ORDER BY id",
             (self._last_item,),
         )
         speakers = self.speakers
@@ -104,7 +104,8 @@ class Index:
                 if end > len(values):
                     values = self._columns[name] = np.resize(values, end + end // 2)
                 values[self.size : end] = more
-            self.episodes += np.count_nonzero(np.diff(self._columns["episode"][max(self.size - 1, 0) : end]))
+            changes = np.diff(self._columns["episode"][max(self.size - 1, 0) : end])
+            self.episodes += int(np.count_nonzero(changes))
             self.size, self._last_item = end, ids[-1]
 
     def _load_vectors(self) -> None:

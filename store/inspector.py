@@ -33,7 +33,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Statement:
-    """A claim: what `evidence.speaker` said of a subject. It is a revision once its evidence is superseded."""
+    """A claim: what `evidence.speaker` said of a subject. Once superseded, it is a revision."""
 
     subject: str | None
     attribute: str
@@ -85,7 +85,8 @@ def inspect(evidence_id: str) -> Inspection | None:
     before = column(f"{in_episode} AND id < ?1 ORDER BY id DESC LIMIT 5", id)
     after = column(f"{in_episode} AND id > ?1 ORDER BY id LIMIT 5", id)
     involved = column(
-        "SELECT speaker_id FROM evidence WHERE id = ?1 UNION SELECT entity_id FROM mention WHERE evidence_id = ?1",
+        "SELECT speaker_id FROM evidence WHERE id = ?1"
+        " UNION SELECT entity_id FROM mention WHERE evidence_id = ?1",
         id,
     )
     return Inspection(

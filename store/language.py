@@ -74,7 +74,7 @@ _NAME = re.compile(r'[a-z] [A-Z][a-z]|\d|["“]')
 
 def traits(text: str) -> int:
     said = words(text)
-    found = sum(trait for trait, cues in _CUES.items() if not cues.isdisjoint(said))
+    found = sum(trait.value for trait, cues in _CUES.items() if not cues.isdisjoint(said))
     text = text.rstrip()
     # Typed questions often lack their mark.
     if text.endswith("?") or (

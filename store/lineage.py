@@ -49,7 +49,7 @@ def _parents(table: str) -> set[str]:
 
 
 def descendants(evidence: Iterable[int]) -> list[int]:
-    """These, whatever was derived from them, and the other parts of any turn whose utterance is among them."""
+    """These, whatever was derived from them, and the rest of any turn whose utterance is among them."""
     return column(
         "WITH RECURSIVE doomed(id) AS (SELECT value FROM json_each(?)"
         " UNION SELECT evidence_id FROM derivation JOIN doomed ON source_id = doomed.id"
@@ -63,7 +63,10 @@ def erase(ledger: Ledger, evidence: list[int], entities: Iterable[str] = ()) -> 
     """Delete exactly these, then the entities and episodes that are left with no evidence."""
     _delete_evidence(ledger, evidence)
     gone = json.dumps([*entities, *column(UNSUPPORTED_ENTITIES)])
-    names = "SELECT evidence_id FROM claim WHERE key IS NOT NULL AND subject_id IN (SELECT value FROM json_each(?))"
+    names = (
+        "SELECT evidence_id FROM claim WHERE key IS NOT NULL"
+        " AND subject_id IN (SELECT value FROM json_each(?))"
+    )
     _delete_evidence(ledger, column(names, gone))
     rows("DELETE FROM entity WHERE id IN (SELECT value FROM json_each(?))", gone)
     rows(f"DELETE FROM episode WHERE id IN ({EMPTY_EPISODES})")

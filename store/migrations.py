@@ -9,7 +9,7 @@ from config.faults import Fault
 from .database import db, transaction
 from .schema import TABLES, WORD_INDEX, State
 
-# A new store is made from `schema.py`. To change that file, add a step here: step N turns version N into N + 1.
+# A new store is made from `schema.py`. A change there needs a step here, from version N to N + 1.
 STEPS: list[Callable[[], None]] = []
 
 

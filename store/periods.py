@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_MONTH = "january|february|march|april|may|june|july|august|september|october|november|december"
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "last": 1, "this": 0}
 _DAY = r"\d{1,2}(?!\d)"
@@ -17,15 +17,17 @@ _YEAR = r"(?:19|20)\d\d"
 
 _ISO = re.compile(rf"\b(?P<year>{_YEAR})-(?P<month>\d\d)-(?P<day>\d\d)\b")
 _WRITTEN = re.compile(
-    rf"\b(?:(?P<day>{_DAY}){_ORDINAL} (?:of )?|(?P<lead>in |of |during ))?(?P<month>{'|'.join(_MONTHS)})\b"
+    rf"\b(?:(?P<day>{_DAY}){_ORDINAL} (?:of )?|(?P<lead>in |of |during ))?(?P<month>{_MONTH})\b"
     rf"(?: (?P<day_after>{_DAY}){_ORDINAL})?(?:,? ?(?P<year>{_YEAR}))?"
 )
 _WHOLE_YEAR = re.compile(rf"\b(?:in|of|during|summer|winter|spring|autumn|fall) ({_YEAR})\b")
 _AGO = re.compile(
-    r"\b(?:(\d{1,2}|a|one|two|three|four|five|six) (day|week|month|year)s? ago|(last|this) (week|month|year))\b"
+    r"\b(?:(\d{1,2}|a|one|two|three|four|five|six) (day|week|month|year)s? ago"
+    r"|(last|this) (week|month|year))\b"
 )
 _NEAR_DAY = re.compile(
-    rf"\b(?:today|this (?:morning|afternoon|evening)|(yesterday|last night)|(?:last|on) ({'|'.join(_WEEKDAYS)}))\b"
+    rf"\b(?:today|this (?:morning|afternoon|evening)|(yesterday|last night)"
+    rf"|(?:last|on) ({'|'.join(_WEEKDAYS)}))\b"
 )
 
 
@@ -56,7 +58,7 @@ def period_in(question: str, now: float) -> Period | None:
 
 
 def _units(unit: str, count: int) -> relativedelta:
-    return relativedelta(**{f"{unit}s": count})  # type: ignore[arg-type]
+    return relativedelta(**{f"{unit}s": count})
 
 
 def _iso(match: re.Match[str], today: datetime) -> tuple[datetime, str]:
@@ -67,7 +69,8 @@ def _written(match: re.Match[str], today: datetime) -> tuple[datetime, str]:
     day = match["day"] or match["day_after"]
     if not (day or match["year"] or match["lead"]):
         raise ValueError("alone, may and march are verbs, and April and June are people")
-    start = datetime(int(match["year"] or today.year), _MONTHS.index(match["month"]) + 1, int(day or 1))
+    month = _MONTH.split("|").index(match["month"]) + 1
+    start = datetime(int(match["year"] or today.year), month, int(day or 1))
     if start > today and not match["year"]:
         start -= _units("year", 1)
     return start, "day" if day else "month"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,7 +41,9 @@ class Question:
     term_vectors: Scores | None
 
 
-def understand(index: Index, embedder: Embedder | None, text: str, now: float) -> Question:
+def understand(
+    index: Index, embedder: Embedder | None, text: str, now: float, present: Sequence[str] = ()
+) -> Question:
     """Speakers' names and dates are taken out of the words, since an answer seldom holds them."""
     topic = text = text[:MOST_CHARACTERS]
     named, voices, naming = [], [], np.empty(0, np.intp)
@@ -51,6 +54,8 @@ def understand(index: Index, embedder: Embedder | None, text: str, now: float) -
             voices.append(numbers)
             naming = np.concatenate([naming, _term(index, identity.key_of(names[entity])).holders])
             topic = _without(topic, names[entity])
+    if not voices and language.traits(text) & language.Trait.OF_SELF:  # `my` is someone who is here
+        voices = [[index.speakers[entity] for entity in present if entity in index.speakers]]
     if period := period_in(text, now):
         topic = _without(topic, period.words)
     if not language.content_words(topic):

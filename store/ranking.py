@@ -90,7 +90,7 @@ def related(index: Index, question: Question, found: Candidates) -> Mask:
 def latest_word(index: Index, question: Question, found: Candidates, order: Positions) -> int:
     """The candidate that should lead: the best, unless a later one says that the same matter has changed."""
     leader = latest = int(order[0])
-    if question.period or language.asks_of_the_past(question.text) or language.asks_when(question.text):
+    if question.period or language.asks_of_the_past(question.text):
         return leader
     at, named = found.positions, found.features["said by someone named"]
     traits, time, live = (index[name][at] for name in ("traits", "time", "live"))

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
 from config.faults import Fault
 
 from . import migrations
-from .database import FILE_NAME, as_faults, db, transaction
+from .database import FILE_NAME, as_faults, connect, db, transaction
 from .index import Index
 
 _T = TypeVar("_T")
@@ -32,6 +32,12 @@ class Reader:
         with self._index_lock, self._snapshot():
             self._index.refresh()
             return function(self._index, *arguments)
+
+    def commits(self) -> Generator[int, None, None]:
+        """A number that changes with every commit, by any process. It costs far less than a read."""
+        with as_faults(self._data_dir), contextlib.closing(connect(self._data_dir / FILE_NAME)) as connection:
+            while True:
+                yield connection.execute("PRAGMA data_version").fetchall()[0][0]
 
     @contextlib.contextmanager
     def _snapshot(self) -> Iterator[None]:

@@ -49,8 +49,8 @@ def tidy(ledger: Ledger, limits: MemorySettings) -> Tidied:
     with ledger.transaction():
         unnamed = strangers(ledger.age, limits)
         old = expired(ledger.age, limits) + column(
-            f"SELECT id FROM mention JOIN evidence ON id = evidence_id WHERE kind IN {Kind.SIGHTING, Kind.MERGE}"
-            " AND entity_id IN (SELECT value FROM json_each(?))",
+            f"SELECT id FROM mention JOIN evidence ON id = evidence_id"
+            f" WHERE kind IN {Kind.SIGHTING, Kind.MERGE} AND entity_id IN (SELECT value FROM json_each(?))",
             json.dumps(unnamed),
         )
         if old or unnamed:

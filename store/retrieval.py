@@ -35,8 +35,8 @@ def search(
 ) -> list[Hit]:
     if not index.size or query.limit < 1:
         return []
-    question = understand(index, embedder, query.text, query.now)
     present = [member for entity in query.present for member in identity.group(entity)]
+    question = understand(index, embedder, query.text, query.now, present)
     walked = index.positions(graph.claims_near(question.named or present))
     sql = "SELECT id FROM evidence WHERE turn IN (SELECT value FROM json_each(?))"
     excluded = index.positions(column(sql, json.dumps(query.exclude_turns)))

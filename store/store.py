@@ -74,16 +74,17 @@ class Store:
     async def connect(self) -> AsyncIterator[Store]:
         """Fails for as long as writes cannot land. Leaving flushes what it can in a second."""
         shift = self._shift = self._writer.start()
+        endings: list[Future[Any]] = [shift.ended]
         try:
             if fault := await asyncio.wrap_future(shift.opened):
                 raise fault
             await asyncio.to_thread(self._follower.notice_forgetting)
-            self._follower.start(self._writer, shift.stop)
+            endings.append(self._follower.start(self._writer, shift.stop))
             yield self
         finally:
             self._writer.stop(shift)
             self._follower.wake()
-            await asyncio.wait([asyncio.wrap_future(shift.ended)], timeout=FLUSH_SECONDS)
+            await asyncio.wait(list(map(asyncio.wrap_future, endings)), timeout=FLUSH_SECONDS)
 
     async def watch(self, fresh: Callable[[], None]) -> None:
         """Call `fresh` while writes can land, and raise the fault once they cannot."""
@@ -170,7 +171,7 @@ class Store:
         return await self._read(forgetting.preview, selection)
 
     async def forget(self, selection: forgetting.Selection) -> forgetting.Forgotten:
-        """Erase it and all that was derived from it, then search the data directory's bytes for what is left."""
+        """Erase it and all that was derived from it, then search the data directory for what is left."""
         erased = await self._change(forgetting.forget, selection)
         await asyncio.to_thread(self._follower.notice_forgetting)
         needles = await self._read(traces.needles, erased.needles, forgetting.all_that_is_kept())

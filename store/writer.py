@@ -13,7 +13,7 @@ from typing import Any, cast
 from config.faults import Fault
 
 from . import migrations
-from .backlog import Backlog, Entry
+from .backlog import Backlog, Entry, uncancellable
 from .database import FILE_NAME, as_faults, connect, db, fault_for, prepare_for_writing
 from .ledger import Ledger
 from .recorder import Recorder
@@ -28,8 +28,8 @@ CLOSED = Fault("The memory is not open for changes", "try again in a moment")
 class Shift:
     """One connection's life. Each future ends with the fault, or with None."""
 
-    opened: Future[Fault | None] = field(default_factory=Future)
-    ended: Future[Fault | None] = field(default_factory=Future)
+    opened: Future[Fault | None] = field(default_factory=uncancellable)
+    ended: Future[Fault | None] = field(default_factory=uncancellable)
     stop: threading.Event = field(default_factory=threading.Event)
 
 
@@ -47,8 +47,6 @@ class Writer:
 
     def start(self) -> Shift:
         shift = Shift()
-        shift.opened.set_running_or_notify_cancel()
-        shift.ended.set_running_or_notify_cancel()
         threading.Thread(target=self._work, args=(shift,), name="store writer", daemon=True).start()
         return shift
 

@@ -94,7 +94,7 @@ class Desk:
         if done.traces:
             raise Fault(
                 f"Forgotten words remain in {', '.join(done.traces)}",
-                "close whatever else has the memory open and forget again, or delete any such file of your own",
+                "close whatever has the memory open and forget again, or delete the file if it is yours",
             )
 
     def export(self) -> None:

@@ -66,7 +66,7 @@ async def _rates(data_dir: Path, records: list[Record]) -> tuple[int, int]:
 def searches(
     conversations: list[Conversation], embedder: embedding.Embedder, sizes: list[int]
 ) -> dict[int, dict[str, float]]:
-    """One store grows through the sizes. At each, a new process asks the questions, so that its memory is its own."""
+    """One store grows through the sizes. At each, a new process asks, so that its memory is its own."""
     questions = [text for conversation in conversations for text, _ in conversation.questions]
     questions = questions[:: len(questions) // QUESTIONS]
     results, lines = {}, _copies(conversations)
@@ -89,7 +89,7 @@ def searches(
 
 
 def _copies(conversations: list[Conversation]) -> Iterator[ImportRecord]:
-    """The conversations over and over, each copy a little later. Words stay as common as they are in real talk."""
+    """The conversations over and over, each copy later. Words stay as common as they are in real talk."""
     for copy in itertools.count():
         for conversation in conversations:
             for line in conversation.lines:

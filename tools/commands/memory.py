@@ -1,4 +1,4 @@
-"""`memory ...` and `memory-audit`. They open the store themselves; a running controller follows their commits."""
+"""`memory ...` and `memory-audit`. They open the store themselves, and a running controller follows."""
 
 from __future__ import annotations
 

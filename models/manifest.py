@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from config.faults import UsageFault
+
 _WHISPER_FILES = (
     "config.json",
     "generation_config.json",
@@ -80,6 +82,12 @@ _MODELS = (
     ),
 )
 MODELS = {model.name: model for model in _MODELS}
+
+
+def listed(name: str) -> Model:
+    if name not in MODELS:
+        raise UsageFault(f"There is no model named {name}", "choose one from `egg-controller models list`")
+    return MODELS[name]
 
 
 def names(role: str) -> list[str]:

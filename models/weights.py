@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 
 import platformdirs
 
-from config.faults import Fault, UsageFault
+from config.faults import Fault
 
 from .hosting import child_command
-from .manifest import MODELS, Model
+from .manifest import MODELS, Model, listed
 
 if TYPE_CHECKING:
     from config.settings import AsrSettings, ChatSettings, Settings, SoundsSettings, TtsSettings
@@ -37,7 +37,7 @@ def folder(name: str) -> Path:
     if is_present(name):
         return location(name)
     raise Fault(
-        f"The model {_listed(name).name} is not downloaded", f"run `egg-controller models pull {name}`"
+        f"The model {listed(name).name} is not downloaded", f"run `egg-controller models pull {name}`"
     )
 
 
@@ -80,7 +80,7 @@ def pull(name: str) -> Path:
     target = location(name)
     if target.is_dir():
         return target
-    model = _listed(name)
+    model = listed(name)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
@@ -91,14 +91,6 @@ def pull(name: str) -> Path:
             f"The model {name} could not be saved ({error.strerror})", f"make room in {target.parent}"
         ) from error
     return target
-
-
-def _listed(name: str) -> Model:
-    if name not in MODELS:
-        raise UsageFault(
-            f"{name} is neither a known model nor a folder", "choose one from `egg-controller models list`"
-        )
-    return MODELS[name]
 
 
 def _download(model: Model) -> Path:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from config.settings import AsrSettings, ChatSettings, ServiceSettings, SoundsSettings, TtsSettings
 
 from .. import manifest, weights
-from ..admission import AdmittingRecogniser, Decode
+from ..admission import AdmittingRecogniser, Decode, Hearing
 from ..prompted_tools import with_prompted_tools
 from ..roles import ChatRequest, Samples, SoundLabel, Speech, ToolCall
 from ..worker import Worker
@@ -61,8 +61,11 @@ class BuiltinRecogniser(_Hosted, AdmittingRecogniser):
         super().__init__(settings, weights.recogniser_models(settings), settings.language)
         self.language = settings.language
 
+    async def hear(self, samples: Samples, language: str, verify: bool = True) -> Hearing:
+        return await self.worker.call("hear", samples, language, verify)
+
     async def _decode(self, samples: Samples) -> Decode:
-        return (await self.worker.call("hear", samples, self.language)).verdict
+        return (await self.hear(samples, self.language)).verdict
 
 
 class BuiltinChat(_Hosted):

@@ -104,12 +104,14 @@ class Whisper:
 
 class DualWhisper:
     def __init__(self, language: str, *folders: Path) -> None:
-        device = "cuda" if ctranslate2.get_cuda_device_count() else "cpu"
-        self._models = [Whisper(folder, device) for folder in folders]
+        self._models = [Whisper(folder, self.device()) for folder in folders]
         for model in self._models:
             model.decode(np.zeros(HEARING_RATE, np.float32), language)
 
-    def hear(self, samples: Samples, language: str, verify: bool = True) -> Hearing:
+    def device(self) -> str:
+        return "cuda" if ctranslate2.get_cuda_device_count() else "cpu"
+
+    def hear(self, samples: Samples, language: str, verify: bool) -> Hearing:
         """Glances settle clear speech. Whatever they leave in doubt is decoded in full."""
         gate, *verifiers = self._models
         admitted = gate.glance(samples, language) if verify and verifiers else None

@@ -9,7 +9,7 @@ from nicegui import ui
 from controller.commands import Commands
 
 from ..live import Live, telling_faults
-from . import overview, tree, voice
+from . import graph, memory, overview, tree, voice
 
 Draw = Callable[[Commands, Live], Awaitable[None]]
 
@@ -17,6 +17,8 @@ PAGES: dict[str, tuple[str, Draw]] = {
     "/": ("Overview", overview.draw),
     "/tree": ("Tree", tree.draw),
     "/voice": ("Voice", voice.draw),
+    "/memory": ("Memory", memory.draw),
+    "/graph": ("Graph", graph.draw),
 }
 
 

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import TypeVar
+
+_Result = TypeVar("_Result")
 
 
 class Work:
@@ -19,14 +22,15 @@ class Work:
         task.add_done_callback(self._ended)
         return task
 
-    async def stand_by(self, event: asyncio.Event) -> None:
-        """Wait for something that takes the clock's time. A replay moves its clock on meanwhile."""
+    async def stand_by(self, waiting: Awaitable[_Result]) -> _Result:
+        """Wait for something other than a model. A replay moves its clock on meanwhile."""
         task = asyncio.current_task()
         assert task
         self.running.discard(task)
         self.wake()
-        await event.wait()
+        result = await waiting
         self.running.add(task)
+        return result
 
     def _ended(self, task: asyncio.Task[None]) -> None:
         self.running.discard(task)

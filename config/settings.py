@@ -165,7 +165,7 @@ class MemorySettings(Section):
 
 class Settings(Section):
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("egg"))
-    """Where everything that it remembers is kept."""
+    """Where everything that it remembers is kept; `~/.local/share/egg` unless set."""
     panel: PanelSettings = PanelSettings()
     audio: AudioSettings = AudioSettings()
     camera_discovery: Switch = Switch()

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from behaviors import events
-from behaviors.converse.endpointing import DRAFT_AFTER_MS, Endpointer
+from behaviors.converse.endpointing import LATE_DRAFTS_AFTER_MS, Endpointer
 from config.faults import Fault
 from config.settings import CameraSettings, Settings
 from drivers.clock import RecordingClock
@@ -76,9 +76,7 @@ class Replay:
         controller.conversation.set_muted(False)  # a recording is not the room's microphone
         if speed is None:
             # The clock stands still while a draft is made, so the earliest drafts would gain nothing.
-            controller.hearing.endpointer = Endpointer(
-                [ms for ms in DRAFT_AFTER_MS if ms == DRAFT_AFTER_MS[-1]]
-            )
+            controller.hearing.endpointer = Endpointer(LATE_DRAFTS_AFTER_MS)
         async with controller.started():
             if self._audio is not None:
                 await commands.connect_line(buffer_frames=0, echoes=False)

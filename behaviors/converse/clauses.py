@@ -19,7 +19,7 @@ _BREAK = re.compile(
     re.VERBOSE,
 )
 _ABBREVIATION = re.compile(
-    r"(\b(dr|mr|mrs|ms|prof|st|mt|jr|sr|vs|etc|approx|no|fig|ft|oz|lb|[a-z])|^\s*\d{1,2}|\n\s*\d{1,2})\.\Z",
+    r"(\b(dr|mr|mrs|ms|prof|st|mt|jr|sr|vs|etc|approx|fig|ft|oz|lb|[a-z])|^\s*\d{1,2}|\n\s*\d{1,2})\.\Z",
     re.IGNORECASE,
 )
 _WHOLE_WORD = re.compile(r"\S+(?=\s)")

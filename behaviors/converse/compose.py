@@ -89,7 +89,7 @@ class Synthesise(Stage):
 
     async def run(self, turn: TurnView, draft: Draft) -> None:
         has_voice = True
-        while (clause := await draft.clauses.get()) is not None:
+        while (clause := await self.board.work.stand_by(draft.clauses.get())) is not None:
             sound = silence()
             try:
                 if has_voice and _needs_sound(self.board, turn):

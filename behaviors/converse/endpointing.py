@@ -21,7 +21,8 @@ MAX_UTTERANCE_MS = 60_000
 BELOW_PEAK = 1 / 25  # the room's reverberation is not more speech
 
 # A draft starts at each short silence, then only at longer ones, then not until the end.
-DRAFT_AFTER_MS = (60,) * 10 + (300,) * 6
+LATE_DRAFTS_AFTER_MS = (300,) * 6
+DRAFT_AFTER_MS = (60,) * 10 + LATE_DRAFTS_AFTER_MS
 
 WORDLESS_CLOSE_MS = 300
 FINISHED_CLOSE_MS = 600

@@ -45,7 +45,7 @@ class Reply(Stage):
             if not calls:
                 break
             # A draft has no side effects.
-            await self.board.work.stand_by(draft.accepted)
+            await self.board.work.stand_by(draft.accepted.wait())
             draft.verdict = "reply"
             for call in calls:
                 outcome = await self._act(turn, call)

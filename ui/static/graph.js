@@ -62,7 +62,7 @@ export default {
       const [[left, right], [top, bottom]] = ["x", "y"].map((axis) =>
         [Math.min, Math.max].map((pick) => this.graph.nodes.reduce((most, node) => pick(most, node[axis]), 0)),
       );
-      const scales = [(this.$el.clientWidth - 110) / (right - left), (this.$el.clientHeight - 70) / (bottom - top)];
+      const scales = [(0.8 * this.$el.clientWidth) / (right - left), (0.86 * this.$el.clientHeight) / (bottom - top)];
       this.lookAt((left + right) / 2, (top + bottom) / 2, Math.max(LEAST_SCALE, Math.min(FITTED_SCALE, ...scales)));
     },
     lookAt(x, y, scale) {

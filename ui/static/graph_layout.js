@@ -51,7 +51,10 @@ function relax(nodes, ties) {
   };
   const squared = (a, b) => (a.x - b.x) ** 2 + (a.y - b.y) ** 2 + 1;
   for (let step = RELAXING_STEPS; step > 0; step--) {
-    for (const node of nodes) Object.assign(node, { dx: -0.5 * node.x, dy: -0.7 * node.y });
+    for (const node of nodes) {
+      const inward = node.degree ? 0.5 : 1.2;
+      Object.assign(node, { dx: -inward * node.x, dy: -inward * node.y });
+    }
     for (let i = 0; i < nodes.length; i++) {
       for (let j = 0; j < i; j++) pull(nodes[i], nodes[j], (-3 * SPACING ** 2) / squared(nodes[i], nodes[j]));
     }

@@ -21,6 +21,8 @@ from .manifest import MODELS, Model, listed
 if TYPE_CHECKING:
     from config.settings import AsrSettings, ChatSettings, Settings, SoundsSettings, TtsSettings
 
+DEFAULTS = {"chat": "smollm2-1.7b", "tts": "ljspeech", "sounds": "ast-audioset"}
+
 
 def location(name: str) -> Path:
     """Where the model is, or would be once pulled."""
@@ -49,15 +51,15 @@ def recogniser_models(settings: AsrSettings) -> list[str]:
 
 
 def chat_model(settings: ChatSettings) -> str:
-    return settings.model or "smollm2-1.7b"
+    return settings.model or DEFAULTS["chat"]
 
 
 def voice_model(settings: TtsSettings) -> str:
-    return settings.voice or settings.model or "ljspeech"
+    return settings.voice or settings.model or DEFAULTS["tts"]
 
 
 def sound_model(settings: SoundsSettings) -> str:
-    return settings.model or "ast-audioset"
+    return settings.model or DEFAULTS["sounds"]
 
 
 def needed(settings: Settings) -> list[str]:
@@ -85,7 +87,7 @@ def pull(name: str) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
             if not target.is_dir():
-                _install(model, _download(model), target)
+                _install(model, download(model), target)
     except OSError as error:
         raise Fault(
             f"The model {name} could not be saved ({error.strerror})", f"make room in {target.parent}"
@@ -93,7 +95,7 @@ def pull(name: str) -> Path:
     return target
 
 
-def _download(model: Model) -> Path:
+def download(model: Model) -> Path:
     """Fetch into Hugging Face's own cache, which keeps the files that an interrupted run finished."""
     from huggingface_hub import hf_hub_download
 

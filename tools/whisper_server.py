@@ -134,7 +134,7 @@ class WhisperService:
             return _error(503, "transcribe_unavailable", message="the body is not a WAV file")
         if self._recogniser is None:
             return _error(503, "transcribe_unavailable", message=self._last_error or "still loading")
-        samples = np.frombuffer(pcm, "<i2", len(pcm) // 2).astype(np.float32) / 32768
+        samples = (np.frombuffer(pcm, "<i2", len(pcm) // 2) / 32768).astype(np.float32)
         language, verify = request.query_params.get("language", "auto"), self._mode != self._engines[0]
         hearing = asyncio.create_task(self._recogniser.hear(samples, language, verify))
         # With the body read, all that can still arrive is the client hanging up.

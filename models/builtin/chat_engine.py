@@ -26,7 +26,8 @@ class Chat:
         self._capacity = min(context_tokens, config["max_position_embeddings"])
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.encode_special_tokens = True  # as plain text: nobody can type a turn marker
-        self._start, self._end = map(self._tokenizer.token_to_id, ("<|im_start|>", "<|im_end|>"))
+        vocabulary = self._tokenizer.get_vocab()
+        self._start, self._end = vocabulary["<|im_start|>"], vocabulary["<|im_end|>"]
         self._markers = set(self._tokenizer.get_added_tokens_decoder())
         self._llama = Llama(folder, self._capacity)
         self._llama.logits_after(self.prompt([Message("system", "Warming up.")]))

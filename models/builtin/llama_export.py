@@ -16,6 +16,7 @@ import onnx  # also teaches NumPy bfloat16, through ml_dtypes
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
+from scipy.fft import dct
 from scipy.linalg import hadamard
 
 _ORT = "com.microsoft"
@@ -52,24 +53,31 @@ class _Graph:
         self.nodes.append(helper.make_node(operator, inputs, [output, *more_outputs], **attributes))
         return output
 
-    def linear(self, x: str, *matrices: NDArray[np.float32]) -> list[str]:
-        """`x @ matrix.T` for each matrix."""
-        blocks = self.node("Reshape", x, self.integers(-1, _BLOCK))
-        rotated = self.node("MatMul", blocks, self._rotation)
-        rotated = self.node("Reshape", rotated, self.integers(1, -1, matrices[0].shape[1]))
+    def linear(self, x: str, *matrices: NDArray[np.float32], spiky: bool = False) -> list[str]:
+        """`x @ matrix.T` for each matrix. A spiky `x` is rotated across its blocks as well as within them."""
+        width = matrices[0].shape[1]
+        shape = (-1, width // _BLOCK, _BLOCK)
+        rotated = self.node("MatMul", self.node("Reshape", x, self.integers(*shape)), self._rotation)
+        weights = [(matrix.reshape(-1, _BLOCK) @ _ROTATION).reshape(shape) for matrix in matrices]
+        if spiky:
+            across = dct(np.eye(shape[1], dtype=np.float32), norm="ortho")
+            rotated = self.node("MatMul", self.constant(across), rotated)
+            weights = [across @ weight for weight in weights]
+        rotated = self.node("Reshape", rotated, self.integers(1, -1, width))
         peak = self.node("ReduceMax", self.node("Abs", rotated), axes=[-1])
         peak = self.node("Add", peak, self.constant(np.array(1e-12, np.float32)))
         levelled = self.node("Div", rotated, peak)
         products = (
-            self.node("DynamicQuantizeMatMul", levelled, *self._quantized(matrix), domain=_ORT)
-            for matrix in matrices
+            self.node(
+                "DynamicQuantizeMatMul", levelled, *self._quantized(weight.reshape(-1, width)), domain=_ORT
+            )
+            for weight in weights
         )
         return [self.node("Mul", product, peak) for product in products]
 
     def _quantized(self, matrix: NDArray[np.float32]) -> tuple[str, str]:
-        rotated = (matrix.reshape(-1, _BLOCK) @ _ROTATION).reshape(matrix.shape)
-        scales = np.maximum(np.abs(rotated).max(axis=1), 1e-12) / 127
-        levels = np.rint(rotated / scales[:, None]).astype(np.int8)
+        scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / 127
+        levels = np.rint(matrix / scales[:, None]).astype(np.int8)
         return self.constant(np.ascontiguousarray(levels.T)), self.constant(scales.astype(np.float32))
 
 
@@ -139,7 +147,7 @@ class _Llama:
         x = self._normalised(x, f"{name}.post_attention_layernorm")
         gate, up = graph.linear(x, self.weight(f"{name}.mlp.gate_proj"), self.weight(f"{name}.mlp.up_proj"))
         gated = graph.node("Mul", graph.node("QuickGelu", gate, domain=_ORT, alpha=1.0), up)  # SiLU
-        return graph.linear(gated, self.weight(f"{name}.mlp.down_proj"))[0]
+        return graph.linear(gated, self.weight(f"{name}.mlp.down_proj"), spiky=True)[0]
 
 
 def export(source: str, target: str) -> None:

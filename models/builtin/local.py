@@ -89,7 +89,7 @@ class BuiltinSynthesiser(_Hosted):
 
 
 class BuiltinSoundClassifier(_Hosted):
-    role, engine, niceness = "sounds", "audioset_engine:AudioSet", 15
+    role, engine, niceness = "sounds", "audioset_engine:AudioSet", 5
 
     def __init__(self, settings: SoundsSettings) -> None:
         super().__init__(settings, [weights.sound_model(settings)], settings.minimum_confidence)

@@ -36,7 +36,7 @@ _MOST_TOKENS = 224
 class Whisper:
     def __init__(self, folder: Path, device: str) -> None:
         self._model = ctranslate2.models.Whisper(
-            str(folder), device, compute_type="auto", intra_threads=THREADS
+            str(folder), device, compute_type="int8", intra_threads=THREADS
         )
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._mel_filters = np.load(folder / "mel_filters.npy")
@@ -104,12 +104,19 @@ class Whisper:
 
 class DualWhisper:
     def __init__(self, language: str, *folders: Path) -> None:
-        self._models = [Whisper(folder, self.device()) for folder in folders]
+        try:
+            self._load(language, folders, "cuda" if ctranslate2.get_cuda_device_count() else "cpu")
+        except RuntimeError:  # a GPU, but not the CUDA libraries that CTranslate2 was built for
+            self._load(language, folders, "cpu")
+
+    def _load(self, language: str, folders: tuple[Path, ...], device: str) -> None:
+        self._device = device
+        self._models = [Whisper(folder, device) for folder in folders]
         for model in self._models:
             model.decode(np.zeros(HEARING_RATE, np.float32), language)
 
     def device(self) -> str:
-        return "cuda" if ctranslate2.get_cuda_device_count() else "cpu"
+        return self._device
 
     def hear(self, samples: Samples, language: str, verify: bool) -> Hearing:
         """Glances settle clear speech. Whatever they leave in doubt is decoded in full."""

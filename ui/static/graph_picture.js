@@ -19,7 +19,7 @@ export function paint(context, { nodes, ties }, view, width, height, chosen) {
   const crossing = ties.filter(({ one, other }) => !(one.outside & other.outside));
   const lit = crossing.filter((tie) => [tie, tie.one, tie.other].includes(chosen));
   context.clearRect(0, 0, width, height);
-  context.globalAlpha = Math.max(0.25, Math.min(1, 2000 / crossing.length));
+  context.globalAlpha = Math.max(0.25, Math.min(1, 400 / crossing.length));
   lines(context, crossing, COLOURS.tie);
   context.globalAlpha = Math.max(0.25, Math.min(1, 50 / lit.length));
   lines(context, lit, COLOURS.lit);

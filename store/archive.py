@@ -18,7 +18,7 @@ import peewee
 from config.faults import Fault, UsageFault
 
 from . import forgetting, migrations
-from .database import FILE_NAME, as_faults, column, db, rows
+from .database import FILE_NAME, as_faults, column, db, make_private, rows
 from .media import FOLDER_NAME, MediaFolder, digest_of, digests_in_use, sync
 from .schema import TABLES, Embedding, Retired, State, Unembedded
 
@@ -81,8 +81,8 @@ def _pack(data_dir: Path, scratch: Path) -> int | None:
 def restore(data_dir: Path, source: Path) -> int:
     """Replace the store with a backup, once all of it has been checked. No controller may be running."""
     with as_faults(data_dir):
-        data_dir.mkdir(parents=True, exist_ok=True)
-        data_dir.chmod(0o700)
+        make_private(data_dir)
+        _fold_in_the_log(data_dir / FILE_NAME)
         with tempfile.TemporaryDirectory(prefix="restoring-", dir=data_dir) as name:
             scratch = Path(name)
             digests = _unpack(source, scratch)
@@ -120,11 +120,15 @@ def _extract(archive: zipfile.ZipFile, member: str, target: Path) -> None:
     sync(target)
 
 
-def _replace_database(new: Path, old: Path) -> None:
+def _fold_in_the_log(old: Path) -> None:
+    """So that the file is whole without it. A newer store is refused here, before anything changes."""
     if old.exists():
         with contextlib.suppress(peewee.DatabaseError), db.at(old):  # a damaged one is what backups are for
             migrations.version()
             forgetting.checkpoint()
+
+
+def _replace_database(new: Path, old: Path) -> None:
     for ending in ("-wal", "-shm"):
         Path(f"{old}{ending}").unlink(missing_ok=True)
     new.replace(old)

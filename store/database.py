@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import os
 import sqlite3
+import stat
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -51,6 +53,14 @@ db = _Database("chosen by each thread", autoconnect=False)
 def connect(path: Path, patience_seconds: float = 5) -> sqlite3.Connection:
     address = f"{path.absolute().as_uri()}?mode=rw"
     return sqlite3.connect(address, patience_seconds, isolation_level=None, check_same_thread=False, uri=True)
+
+
+def make_private(data_dir: Path) -> None:
+    """A folder that others rely on, such as /tmp, keeps its mode; the files in it are private anyway."""
+    data_dir.mkdir(0o700, parents=True, exist_ok=True)
+    status = data_dir.stat()
+    if status.st_uid == os.getuid() and not status.st_mode & stat.S_ISVTX:
+        data_dir.chmod(0o700)
 
 
 def prepare_for_writing() -> None:

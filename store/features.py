@@ -14,7 +14,7 @@ from .question import Question
 
 Mask = NDArray[np.bool_]
 
-SEEDS = 80
+SEEDS = 100
 WEEK = 7 * 86_400
 # The neighbours that are looked at, as rows of an array with a column for each candidate.
 OFFSETS = np.arange(-6, 3)
@@ -46,7 +46,7 @@ def measure(
     index: Index, question: Question, also: Positions, excluded: Positions, seeds: int = SEEDS
 ) -> Candidates:
     """One pass over every item finds the seeds; they and their neighbours are then measured closely."""
-    shares = _shares(question, [term.rarity for term in question.terms])
+    shares = _shares([term.rarity for term in question.terms])
     cover = np.zeros(index.size, np.float32)
     for term, share in zip(question.terms, shares, strict=True):
         cover[term.holders] += share
@@ -75,12 +75,13 @@ def measure(
     asked = index["traits"][places[BEFORE]] & Trait.ASKS > 0
     features = {
         **_of_words(index, question, at, shares, held),
-        **_of_meaning(index, at, meaning[places] * context, asked),
+        **_of_meaning(index, at, np.where(context, meaning[places], meaning[at]), asked & context[BEFORE]),
         **_of_vectors(index, question, at, context[BEFORE], held[:, SELF]),
         **_of_form(index, question, at, index["speaker"][places] * together),
         **_of_time(index, question, at),
         "opens its episode": ~together[SELF - 3],
     }
+    features["words and meaning at once"] = features["words"] * features["meaning"]  # either will do
     return Candidates(at, features, held[:, SELF], meaning[at], idle[at])
 
 
@@ -101,10 +102,9 @@ def _among(places: Positions, ascending: Positions) -> Mask:
     return ascending[np.minimum(np.searchsorted(ascending, places), len(ascending) - 1)] == places
 
 
-def _shares(question: Question, rarities: list[float]) -> Scores:
-    """Each term's part of the question, among the terms that occur at all."""
-    found = np.array(rarities, np.float32) * [len(term.holders) > 0 for term in question.terms]
-    return (found / max(found.sum(), 1e-6)).astype(np.float32)
+def _shares(rarities: list[float]) -> Scores:
+    """Each term's part of the question. One that occurs nowhere counts too, so meaning then decides."""
+    return np.array(rarities, np.float32) / np.float32(max(sum(rarities), 1e-6))
 
 
 def _of_words(
@@ -120,11 +120,11 @@ def _of_words(
         rarities.append(np.log(1 + (index.episodes + 0.5) / (len(episodes) + 0.5)))
     own = shares @ held[:, SELF]
     return {
-        "words": own / own.max(initial=1e-6),
+        "words": own,
         "words, with the item before": shares @ held[:, BEFORE:AFTER].any(axis=1),
         "words, two items around": shares @ held[:, SELF - 2 :].any(axis=1),
         "words, five items back": shares @ held[:, SELF - 5 :].any(axis=1),
-        "words in the episode": _shares(question, rarities) @ in_episode,
+        "words in the episode": _shares(rarities) @ in_episode,
         "words new to the episode": shares @ first_in_episode,
         "its rarest word": (shares[:, None] * held[:, SELF]).max(axis=0, initial=0),
     }

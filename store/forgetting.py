@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -166,7 +167,7 @@ def _pattern(text: str, ending: str = "") -> str:
     """Whole words, so that `cat` spares `category`. Scripts without spaces match anywhere."""
     if not words(text):
         raise UsageFault("There is no word in what should be forgotten", "give a name or some words")
-    text = text.strip()
+    text = unicodedata.normalize("NFC", text.strip())
     phrase = re.sub("['’]", "['’]", r"\s+".join(map(re.escape, text.split())))
     return f"(?<!{_like(text[0])}){phrase}{ending}(?!{_like(text[-1])})"
 

@@ -6,7 +6,7 @@ import enum
 import re
 import unicodedata
 
-_WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"[^\W_\u19b0-\u19c9\u1cf2\u1cf3]+")  # FTS5 splits words at these few letters
 _STATEMENT = re.compile(r"\w{4}[^\w?]*[.!]\s")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import secrets
+import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,7 @@ class Ledger:
                 self.media.settle()
 
     def evidence(self, kind: str, time: float, text: str, sources: Iterable[int] = (), **more: Any) -> int:
+        text = unicodedata.normalize("NFC", text)  # so that forgetting finds an accent however it was typed
         if kind in SEARCHABLE:
             more["traits"] = language.traits(text)
         evidence = insert(Evidence, kind=kind, time=time, age=self.age, text=text, **more)

@@ -45,7 +45,7 @@ def understand(
     index: Index, embedder: Embedder | None, text: str, now: float, present: Sequence[str] = ()
 ) -> Question:
     """Speakers' names and dates are taken out of the words, since an answer seldom holds them."""
-    topic = text = text[:MOST_CHARACTERS]
+    topic = text = text[:MOST_CHARACTERS].encode(errors="replace").decode()
     named, voices, naming = [], [], np.empty(0, np.intp)
     names = identity.named_in(text)
     for entity in sorted(names, key=lambda entity: text.lower().find(names[entity])):

@@ -15,46 +15,48 @@ from .question import Question
 
 # Log-odds for each feature. `python -m tools.bench.memory_recall SHARED` fits them again.
 WEIGHTS = {
-    "words": 1.43,
-    "words, with the item before": 0.96,
-    "words, two items around": 0.77,
-    "words, five items back": 1.59,
-    "words in the episode": 0.99,
-    "words new to the episode": 0.67,
-    "its rarest word": -1.21,
-    "meaning": 1.12,
+    "words": 3.4,
+    "words, with the item before": 1.15,
+    "words, two items around": 0.73,
+    "words, five items back": 1.93,
+    "words in the episode": 1.18,
+    "words new to the episode": 0.2,
+    "its rarest word": -1.69,
+    "meaning": 1.78,
     "meaning, by rank": 0.34,
-    "meaning of the next item": 0.6,
-    "meaning of the question it answers": 1.89,
-    "meaning of what it points back to": 0.79,
-    "best meaning two items around": 4.14,
-    "best meaning before it": 1.5,
-    "echoes the item before": -1.19,
-    "nearest single word": -2.17,
-    "near the words it lacks": 4.1,
+    "meaning of the next item": 0.61,
+    "meaning of the question it answers": 2.0,
+    "meaning of what it points back to": 0.84,
+    "best meaning two items around": 4.58,
+    "best meaning before it": 0.87,
+    "echoes the item before": -0.8,
+    "nearest single word": -2.03,
+    "near the words it lacks": 3.64,
     "said by someone named": 0.63,
-    "said by the first one named": 1.27,
-    "said by them of themselves": 0.58,
-    "length": -0.12,
-    "asks": -0.52,
-    "holds a name or number": 0.39,
+    "said by the first one named": 1.25,
+    "said by them of themselves": 0.59,
+    "length": -0.14,
+    "asks": -0.51,
+    "holds a name or number": 0.34,
     "holds the name asked for": 1.23,
-    "holds a time": 0.19,
-    "holds the time asked for": 2.09,
-    "said in the period": 2.02,
-    "said near the period": 2.93,
+    "holds a time": 0.2,
+    "holds the time asked for": 2.02,
+    "said in the period": 1.76,
+    "said near the period": 3.14,
     "said near it, with a time": 0.94,
-    "opens its episode": 0.46,
+    "opens its episode": 0.26,
+    "words and meaning at once": -3.13,
 }
 IDLE = -12  # its own replies, and questions put to it
 NOTED = 1
 PRESENT = 0.5
+TOLD_DIRECTLY = 2.5  # `my` is more likely someone who talks to the device than someone in an import
 WALKED = 1.5
 SUPERSEDED = -6
 
 RELATED_COSINE = 0.3
 RELATED_SHARE = 0.5
-RIVALS = 20
+RIVALS = 10
 _OF_TALK = frozenset(
     {"discuss", "happen", "happened", "mention", "said", "say", "talk", "talked", "tell", "told"}
 )
@@ -64,12 +66,16 @@ def weigh(found: Candidates, weights: Mapping[str, float]) -> NDArray[np.float64
     return sum((weights[name] * values for name, values in found.features.items()), np.zeros(len(found.idle)))
 
 
-def priors(index: Index, found: Candidates, present: list[int], walked: Positions) -> NDArray[np.float64]:
+def priors(
+    index: Index, question: Question, found: Candidates, present: list[int], walked: Positions
+) -> NDArray[np.float64]:
     kind = index["kind"][found.positions]
+    of_self = bool(language.traits(question.text) & Trait.OF_SELF) and not question.named
     return (
         IDLE * (found.idle | (kind == REPLY))
         + NOTED * (kind == NOTE)
         + PRESENT * np.isin(index["speaker"][found.positions], present)
+        + TOLD_DIRECTLY * (index["live"][found.positions] & of_self)
         + WALKED * np.isin(found.positions, walked)
     )
 

@@ -43,7 +43,7 @@ def search(
     found = features.measure(index, question, walked, excluded, seeds=max(features.SEEDS, query.limit))
 
     voices = [index.speakers[entity] for entity in present if entity in index.speakers]
-    scores = ranking.weigh(found, weights) + ranking.priors(index, found, voices, walked)
+    scores = ranking.weigh(found, weights) + ranking.priors(index, question, found, voices, walked)
     order = np.lexsort((-found.positions, -scores))
     if query.relevant_only:
         order = order[ranking.related(index, question, found)[order]]

@@ -14,7 +14,7 @@ from config.faults import Fault
 
 from . import migrations
 from .backlog import Backlog, Entry, uncancellable
-from .database import FILE_NAME, as_faults, connect, db, fault_for, prepare_for_writing
+from .database import FILE_NAME, as_faults, connect, db, fault_for, make_private, prepare_for_writing
 from .ledger import Ledger
 from .recorder import Recorder
 from .records import Record
@@ -78,8 +78,7 @@ class Writer:
     def _serve(self, shift: Shift) -> None:
         path = self._ledger.data_dir / FILE_NAME
         if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.parent.chmod(0o700)
+            make_private(path.parent)
             path.touch(0o600)
         with db.at(path, self._patience_seconds):
             migrations.version()  # refuses a newer store before anything is changed

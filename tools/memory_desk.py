@@ -161,6 +161,7 @@ class Desk:
         if self._as_json:
             print_json(result)
         else:
+            sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
             print(plain, flush=True)
 
 

@@ -25,6 +25,8 @@ HEADINGS = {
     "text": ("text", "message", "content", "utterance"),
     "id": ("id",),
 }
+_FENCE = re.compile(r"^```\w*\r?$", re.MULTILINE)
+_NOISE = re.compile(r"\x1b\[[\d;]*m|[\0\ufeff\ud800-\udfff]")  # colours, padding, halves of characters
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,10 @@ def read(
     path: Path, day_first: bool | None = None, encoding: str | None = None
 ) -> tuple[list[ImportRecord], list[BadRow]]:
     """The good rows in order of time, and the bad ones."""
-    lines = io.StringIO(_text(path, encoding), newline=None).readlines()
+    text = _FENCE.sub("", _NOISE.sub("", _text(path, encoding)))
+    if not text.strip():
+        raise UsageFault(f"{path} is empty", "name a file with time, speaker and text")
+    lines = io.StringIO(text, newline=None).readlines()
     rows = list(_rows(path, lines))
     if day_first is None:
         day_first = day_comes_first(row.time for row in rows if isinstance(row, Row))
@@ -63,7 +68,7 @@ def _text(path: Path, encoding: str | None) -> str:
             content = file.read(MOST_BYTES + 1) if path.stat().st_size <= MOST_BYTES else None
         if content is None or len(content) > MOST_BYTES:
             raise UsageFault(f"{path} is over {MOST_BYTES // 10**6} MB", "split it into smaller files")
-        return content.decode(encoding or json.detect_encoding(content)).replace("\0", "")
+        return content.decode(encoding or json.detect_encoding(content))
     except OSError as error:
         raise UsageFault(f"{path} cannot be read ({error.strerror})", "check its name") from None
     except (UnicodeError, LookupError):
@@ -104,8 +109,8 @@ def _json_rows(lines: list[str], start: int) -> Iterator[Row | BadRow]:
     """An object may span lines, and the objects may be in an array."""
     text, decoder = "".join(lines[start:]), json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
     position, line, known = 0, start + 1, {}
-    for_next = re.compile(r"[^\s,\[\]]")
-    while found := for_next.search(text, position):
+    next_value = re.compile(r"[^\s,\[\]]")
+    while found := next_value.search(text, position):
         line += text.count("\n", position, found.start())
         try:
             value, end = _decode(decoder, text, found.start())
@@ -116,7 +121,7 @@ def _json_rows(lines: list[str], start: int) -> Iterator[Row | BadRow]:
                 known[keys] = _columns(keys)
             yield _row(line, value, known[keys])
         else:
-            yield BadRow(line, "it is not a JSON object")
+            yield BadRow(line, "it is not a valid JSON object")
         line += text.count("\n", found.start(), end)
         position = end
 
@@ -153,7 +158,7 @@ def _row(line: int, values: Mapping[str, object], columns: Mapping[str, str]) ->
         value = values.get(heading) or ""
         if not isinstance(value, str):
             return BadRow(line, f"its {field} is not text")
-        cells[field] = value.encode(errors="replace").decode().strip()  # JSON can hold half a character
+        cells[field] = _NOISE.sub("", value.replace("\xa0", " ")).strip()
     only_a_clock = re.fullmatch(r"(\d{1,2}(:\d\d){1,2}\D*)?", cells["time"])
     time = f"{cells['date']} {cells['time']}" if only_a_clock else cells["time"]
     return Row(line, " ".join(time.split()), " ".join(cells["speaker"].split()), cells["text"], cells["id"])

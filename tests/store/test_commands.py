@@ -50,7 +50,7 @@ def test_import_search_back_up_forget_and_restore(egg, tmp_path, data_dir):
     assert files_holding(data_dir, "passport") == []
     egg("memory", "restore", tmp_path / "backup")
     assert (
-        egg("memory", "forget", "--since", "2 May 2024", "--until", "2024-05-03", "--yes")[0]["removed"] == 2
+        egg("memory", "forget", "--since", "2 May 2024", "--until", "2024-05-03", "--yes")[0]["removed"] == 1
     )
     assert egg("memory-audit")[0]["evidence"]["said"] == 2
     assert egg("memory", "verify")[0]["ok"]

@@ -132,6 +132,20 @@ async def test_an_answer_is_found_by_the_question_before_it(store, embedder):
     assert "Biscuit, of course." in await found(store, "What is Ben's puppy called?", 2, relevant_only=True)
 
 
+async def test_a_lone_fact_is_not_buried_by_long_talk_on_its_topic(store, embedder):
+    talk = [
+        "I love my job at the bakery",
+        "That job sounds tiring",
+        "The job starts at four",
+        "A hard job, then",
+    ]
+    await store.import_lines([ImportRecord(NOON, ["Ana", "Ben"][n % 2], text) for n, text in enumerate(talk)])
+    await write(store, turn("I am allergic to penicillin"), turn("I take the bus"), turn("My job is nursing"))
+    await embed(store, embedder)
+    assert "I am allergic to penicillin" in await found(store, "Which medicine can't I take?", 2)
+    assert await found(store, "What is my job?", 1) == ["My job is nursing"]
+
+
 async def test_a_walk_of_the_graph_reaches_a_note_on_someone_not_named(store):
     await write(
         store,

@@ -6,7 +6,7 @@ from py_trees.behaviour import Behaviour
 
 from . import tidy
 from .blackboard import Blackboard
-from .converse import compose, deliver, reply, settle
+from .converse import compose, deliver, read_ahead, reply, settle
 from .gate import Gate
 from .nodes import Independently, first_of, sequence, together
 from .sense import attend, hear, watch
@@ -23,7 +23,11 @@ def build_tree(board: Blackboard) -> Behaviour:
             _hear_the_room(board),
         ),
         sequence("Tidy", tidy.Due(board), tidy.Sweep(board), memory=True),
-        first_of("Act", _converse(board, gate)),
+        first_of(
+            "Act",
+            _converse(board, gate),
+            sequence("Read ahead", read_ahead.PromptChanged(board), read_ahead.Read(board)),
+        ),
     )
 
 

@@ -25,7 +25,6 @@ class Component(Generic[Part]):
     def __init__(self, name: str, opener: Opener, patience: Patience, clock: Clock, wake: Callable[[], None]):
         self.name = name
         self.machine = Recovery(clock, name, patience)
-        self.description = ""
         self._opener = opener
         self._wake = wake
         self._opened: Part | None = None
@@ -38,6 +37,10 @@ class Component(Generic[Part]):
     @property
     def part(self) -> Part | None:
         return self._opened if self.machine.state == "healthy" else None
+
+    @property
+    def description(self) -> str:
+        return getattr(self._opened, "description", "")
 
     @property
     def fault_text(self) -> str | None:
@@ -113,7 +116,7 @@ class Component(Generic[Part]):
             await asyncio.wait([after])
         try:
             async with self._opener() as part:
-                self._opened, self.description = part, part.description
+                self._opened = part
                 self._then_follow(self.machine.opened)
                 await part.watch(fresh)
                 raise Fault(f"The {self.name} stopped", "it will be opened again")

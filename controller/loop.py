@@ -41,6 +41,7 @@ class Controller:
         self.ticked_at = clock.now()
         self._woken = asyncio.Event()
         self._last_turn: TurnState | None = None
+        self._times_forgotten = 0
         self.outlet = Outlet()
         self.conversation = Conversation(clock, self.outlet)
         self.hearing = Hearing(self.conversation, clock, lambda: self.board.scene(), self.wake)
@@ -111,6 +112,7 @@ class Controller:
     def _forget(self) -> None:
         """Something was erased from the store, so the running conversation goes too."""
         self.board.history.clear()
+        self._times_forgotten += 1
         self._last_turn = self.conversation.last_admitted = None
         self.wake()
 
@@ -138,6 +140,7 @@ class Controller:
             live_turns=tuple(map(_turn_state, self.conversation.turns)),
             last_turn=self._last_turn,
             history=board.history.recent,
+            times_forgotten=self._times_forgotten,
             views=tuple(board.views.values()),
             alertness=round(board.governor.alertness(self.clock.now()), 2),
             target=board.target,

@@ -71,6 +71,7 @@ class Snapshot:
     live_turns: tuple[TurnState, ...]
     last_turn: TurnState | None  # the one most recently put away
     history: tuple[TurnRecord, ...]
+    times_forgotten: int  # pages that show memories read them again when this changes
     views: tuple[View, ...]
     alertness: float
     target: Target | None

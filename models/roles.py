@@ -72,6 +72,8 @@ class ChatRequest:
 
 
 class ChatModel(Backend, Protocol):
+    reads_ahead: bool  # it reads slowly and keeps what it has read, so a prompt is worth sending early
+
     def stream(self, request: ChatRequest) -> AsyncGenerator[str | ToolCall, None]:
         """Text as it is generated, and whole tool calls. A stream that ends early is a `Fault`."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from typing import TypeVar
 
 from nicegui import ui
@@ -49,6 +49,14 @@ class Live:
                 draw(value)
 
         self.follow(select, show)
+
+    def after_forgetting(self, reload: Callable[[], Awaitable[None]]) -> None:
+        """What was forgotten, by whatever means, must leave a page that is already open."""
+        at_first = self.snapshot.times_forgotten
+        self.follow(
+            lambda snapshot: snapshot.times_forgotten,
+            lambda times: times != at_first and ui.timer(0, reload, once=True),
+        )
 
     def _poll(self) -> None:
         if self.snapshot is not self._controller.snapshot:

@@ -74,7 +74,6 @@ class Recall(Stage):
             draft.words or "",
             RECALLED,
             present=draft.scene.entities,
-            exclude_turns=draft.history,
             now=self.board.clock.wall(),
             relevant_only=True,
         )

@@ -29,6 +29,7 @@ class History:
         self.recent: tuple[TurnRecord, ...] = ()
         self._exchanges: deque[Exchange] = deque()
         self._last_at = 0.0
+        self.read_ahead: object = None  # the model, and the exchanges that it has read
         self.forget_request: ForgetRequest | None = None
 
     def add(self, record: TurnRecord, now: float) -> None:
@@ -49,5 +50,5 @@ class History:
         return tuple(self._exchanges) if now - self._last_at < STALE_SECONDS else ()
 
     def clear(self) -> None:
-        self.recent, self.forget_request = (), None
+        self.recent, self.forget_request, self.read_ahead = (), None, None
         self._exchanges.clear()

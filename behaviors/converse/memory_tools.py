@@ -108,7 +108,7 @@ class ConfirmForgetting(Action):
     tool_name = "confirm_forgetting"
 
     @classmethod
-    def why_not(cls, board: Blackboard, turn: TurnView) -> str | None:
+    def why_not(cls, board: Blackboard) -> str | None:
         """The yes has to be a turn of its own, straight after the question was heard to its end."""
         request, history = board.history.forget_request, board.history
         if request is None or board.clock.now() - request.at > CONFIRM_WITHIN_SECONDS:

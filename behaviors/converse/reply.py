@@ -94,7 +94,7 @@ class Reply(Stage):
             return "There is no such tool."
         kind, outcome = ACTIONS[call.name], "failed"
         try:
-            with self._gate.permit(Proposal("tool", call.name, turn, lambda: kind.why_not(self.board, turn))):
+            with self._gate.permit(Proposal("tool", call.name, turn, lambda: kind.why_not(self.board))):
                 result, outcome = await kind.model_validate(call.arguments).run(self.board, turn), "done"
         except ValidationError as invalid:
             result = f"Wrong arguments: {invalid.errors()[0]['loc']}: {invalid.errors()[0]['msg']}."
@@ -117,10 +117,20 @@ class Reply(Stage):
             history=said_before(board, turn),
             over_reply=board.conversation.floor.playing not in (None, turn.id),
         )
-        tools = [action.tool() for action in ACTIONS.values() if not action.why_not(board, turn)]
-        if turn.source == "voice":  # what is typed or sent is always meant for the device
-            tools.append(STAY_SILENT)
-        tools = tools if with_tools else []
-        others = [*(json.dumps(asdict(tool)) for tool in tools), *(result.content for result in results)]
-        budget = board.settings.chat.context_tokens - REPLY_TOKENS - sum(map(tokens, others))
-        return ChatRequest([*build_messages(situation, budget), *results], tools, REPLY_TOKENS)
+        return chat_request(board, situation, turn.source == "voice", results, with_tools)
+
+
+def chat_request(
+    board: Blackboard,
+    situation: Situation,
+    by_voice: bool,
+    results: Sequence[Message] = (),
+    with_tools: bool = True,
+) -> ChatRequest:
+    tools = [action.tool() for action in ACTIONS.values() if not action.why_not(board)]
+    if by_voice:  # what is typed or sent is always meant for the device
+        tools.append(STAY_SILENT)
+    tools = tools if with_tools else []
+    others = [*(json.dumps(asdict(tool)) for tool in tools), *(result.content for result in results)]
+    budget = board.settings.chat.context_tokens - REPLY_TOKENS - sum(map(tokens, others))
+    return ChatRequest([*build_messages(situation, budget), *results], tools, REPLY_TOKENS)

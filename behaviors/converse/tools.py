@@ -42,7 +42,7 @@ class Action(BaseModel):
         return Tool(cls.tool_name, " ".join(schema.pop("description").split()), schema)
 
     @classmethod
-    def why_not(cls, board: Blackboard, turn: TurnView) -> str | None:
+    def why_not(cls, board: Blackboard) -> str | None:
         """Its policy. A tool that would be refused is not offered either."""
         return None
 

@@ -70,6 +70,7 @@ class BuiltinRecogniser(_Hosted, AdmittingRecogniser):
 
 class BuiltinChat(_Hosted):
     role, engine = "chat", "chat_engine:Chat"
+    reads_ahead = True
 
     def __init__(self, settings: ChatSettings) -> None:
         super().__init__(settings, [weights.chat_model(settings)], settings.context_tokens)

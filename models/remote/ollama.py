@@ -24,6 +24,7 @@ LOADING_SECONDS = 120
 class OllamaChat(HttpBackend):
     kind = "Ollama"
     default_url = "http://127.0.0.1:11434"
+    reads_ahead = False
     settings: ChatSettings
 
     @staticmethod

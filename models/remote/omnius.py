@@ -85,6 +85,7 @@ class OmniusRecogniser(Omnius, VoiceRoutesRecogniser):
 
 
 class OmniusChat(Omnius):
+    reads_ahead = False
     settings: ChatSettings
 
     async def _prepare(self) -> None:

@@ -57,6 +57,8 @@ class OpenAiRecogniser(_OpenAiBackend, AdmittingRecogniser):
 
 
 class OpenAiChat(_OpenAiBackend):
+    reads_ahead = False
+
     def stream(self, request: ChatRequest) -> AsyncGenerator[str | ToolCall, None]:
         body = self._with_model(
             messages=[wire.openai_message(message) for message in request.messages],

@@ -1,4 +1,4 @@
-"""The built-in models through the whole controller. The chat model is the smallest, so its words are not judged."""
+"""The built-in models through the whole controller. The smallest chat model's words are not judged."""
 
 import contextlib
 import json
@@ -33,10 +33,12 @@ async def home(tmp_path):
     """With the real recogniser."""
     for name in weights.recogniser_models(Settings().asr):
         weights.pull(name)
-    async with open_recogniser(AsrSettings(backend="builtin")) as recogniser:
-        async with Home(tmp_path, {"asr": partial(contextlib.nullcontext, recogniser)}).running() as home:
-            home.controller.hearing.endpointer = Endpointer(LATE_DRAFTS_AFTER_MS)  # fewer decodes
-            yield home
+    async with (
+        open_recogniser(AsrSettings(backend="builtin")) as recogniser,
+        Home(tmp_path, {"asr": partial(contextlib.nullcontext, recogniser)}).running() as home,
+    ):
+        home.controller.hearing.endpointer = Endpointer(LATE_DRAFTS_AFTER_MS)  # fewer decodes
+        yield home
 
 
 @pytest.mark.parametrize(("name", "last_word"), [("jfk", "country"), ("ami-introduction", "abb")])

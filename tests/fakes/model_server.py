@@ -13,7 +13,7 @@ SECONDS_A_WORD = 0.15
 
 
 class ModelServer:
-    """`replies` are used in order, then "Noted." for ever. Clear `may_reply` to keep the chat model thinking."""
+    """`replies` are used in order, then "Noted." for ever. Clear `may_reply` to hold the chat model."""
 
     def __init__(self):
         self.transcript = "What time is it?"

@@ -105,3 +105,14 @@ def test_the_browser_is_microphone_and_loudspeaker(egg, browse, tmp_path):
     page.goto("/voice")
     expect(page.locator(".timing").first).to_be_visible()
     assert egg.http.get(page.locator("audio").first.get_attribute("src")).content.startswith(b"fLaC")
+
+
+def test_what_is_forgotten_elsewhere_leaves_open_pages(egg, page):
+    egg.ask("The spare key is under the gnome.")
+    page.goto("/memory")
+    page.get_by_placeholder("Search the memory").fill("spare key")
+    expect(page.get_by_test_id("results")).to_contain_text("gnome")
+    assert egg.json("memory", "forget", "--matching", "gnome", "--yes")["remaining_traces"] == 0
+    expect(page.get_by_test_id("results")).not_to_contain_text("gnome")
+    egg.ask("Where is it?")
+    assert "gnome" not in str(egg.models.prompts[-1])

@@ -32,7 +32,7 @@ def voice(seconds=1.5):
 
 
 class Scripted:
-    """A part that opens at once. Set `error` to make its requests fail, or clear `may_answer` to hold them."""
+    """A part that opens at once. Set `error` to fail its requests, or clear `may_answer` to hold them."""
 
     description = "scripted"
 
@@ -65,6 +65,8 @@ class Recogniser(Scripted):
 
 class Chat(Scripted):
     """`script` maps the end of the last message to a reply: text, a call, an error, or a list of them."""
+
+    reads_ahead = False
 
     def __init__(self, home):
         super().__init__(home)

@@ -152,3 +152,19 @@ async def test_stopping_keeps_the_turn_in_progress(tmp_path):
         await home.say("My keys are in the red bowl.")
         await home.wait(1)
     assert [turn.heard for turn in await home.stored()] == ["My keys are in the red bowl."]
+
+
+async def test_a_slow_model_reads_ahead_between_turns_and_speech_cancels_that(home):
+    home.chat.reads_ahead = True
+    home.chat.may_answer.clear()
+    await home.wait(0.1)
+    await home.say("What time is it?")
+    assert home.chat.cancelled == 1
+    home.chat.may_answer.set()
+    await home.hear_out()
+    await home.wait(1)
+    await home.say("And the date?")
+    await home.wait(0.2)
+    *_, ahead, asked = home.chat.requests
+    assert [request.max_tokens == 1 for request in home.chat.requests] == [True, False, True, False]
+    assert (ahead.messages[:-1], ahead.tools) == (asked.messages[:-1], asked.tools)

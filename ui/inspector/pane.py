@@ -14,7 +14,7 @@ from store.records import MOST_NAME_CHARACTERS, MOST_TEXT_CHARACTERS
 from store.schema import SEARCHABLE, Kind
 from store.store import Store
 
-from ..live import card, telling_faults
+from ..live import Live, card, telling_faults
 from . import dialogs, forgetting, rows
 from .rows import action, name_of
 
@@ -32,6 +32,7 @@ class Inspector:
     def __init__(
         self,
         store: Store,
+        live: Live,
         hint: str,
         changed: Callable[[], Awaitable[None]],
         entity_actions: Callable[[Node], object],
@@ -44,6 +45,7 @@ class Inspector:
             self._body = ui.element().classes("inspected")
         self._card.classes("inspector").props("tabindex=-1 data-testid=inspector")
         self._draw(None)
+        live.after_forgetting(self.refresh)
 
     async def open_item(self, evidence_id: str) -> None:
         await self._open(partial(self._item_view, evidence_id))

@@ -26,7 +26,7 @@ EMPTY = "No people or things are known yet. They appear as Egg sees them, or is 
 
 async def draw(commands: Commands, live: Live) -> None:
     ui.add_head_html('<link rel="stylesheet" href="/static/memory.css">')
-    _Page(commands.controller.board.store, ui.context.client.request.query_params.get("entity"))
+    _Page(commands.controller.board.store, live, ui.context.client.request.query_params.get("entity"))
 
 
 class _Map(ui.element, component="../static/graph.js"):
@@ -34,7 +34,7 @@ class _Map(ui.element, component="../static/graph.js"):
 
 
 class _Page:
-    def __init__(self, store: Store, first_entity: str | None) -> None:
+    def __init__(self, store: Store, live: Live, first_entity: str | None) -> None:
         self._store = store
         self._expanded: list[str] = []  # with none, the whole graph is shown
         self._nodes: dict[str, Node] = {}
@@ -42,7 +42,7 @@ class _Page:
         with ui.element().classes("columns graph-page"):
             with card("Graph"):
                 self._controls()
-            self._inspector = Inspector(store, HINT, self._load, self._entity_actions)
+            self._inspector = Inspector(store, live, HINT, self._load, self._entity_actions)
         self._map.on("ready", partial(self._expand, first_entity) if first_entity else self._load)
 
     def _controls(self) -> None:

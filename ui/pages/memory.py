@@ -27,18 +27,18 @@ EMPTY = "Nothing is remembered yet. Talk to Egg, or add past conversations with 
 
 async def draw(commands: Commands, live: Live) -> None:
     ui.add_head_html('<link rel="stylesheet" href="/static/memory.css">')
-    await _Page(commands.controller.board.store).search()
+    await _Page(commands.controller.board.store, live).search()
 
 
 class _Page:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, live: Live) -> None:
         self._store = store
         with ui.element().classes("columns memory-page"):
             with card("Search"):
                 self._query = rows.search_box("Search the memory", MAX_TEXT_CHARACTERS).props("autofocus")
                 self._query.on_value_change(self.search)
                 self._results = ui.element().classes("results").props("data-testid=results")
-            self._inspector = Inspector(store, HINT, self.search, _link_to_graph)
+            self._inspector = Inspector(store, live, HINT, self.search, _link_to_graph)
             with card("Forget"):
                 _ForgetForm(self._inspector)
 

@@ -69,9 +69,8 @@ class _Row:
 
     def show(self, node: Node) -> None:
         self._sign.set_text(_SIGNS[node.status])
-        last_run = (
-            f"last run {_LAST_RUN[node.last_run]}" if node.last_run and node.status != "RUNNING" else ""
-        )
+        has_rested = node.children and node.status in ("FAILURE", "INVALID")
+        last_run = f"last run {_LAST_RUN[node.last_run]}" if node.last_run and has_rested else ""
         self._note.set_text(node.reason or last_run)
         self._row.props(f"data-status={node.status} data-last-run={node.last_run}")
 

@@ -18,6 +18,11 @@ from .llama import Llama
 # The likeliest token is always taken, since a small model's facts suffer from sampling. That can loop,
 # so no run of this many tokens is said twice in one reply.
 _LONGEST_REPEAT = 8
+# SmolLM2 learned to deny knowing anything personal, even with the answer before it. One example undoes that.
+_EXAMPLE = (
+    "\n\nA made-up example of style: given the note [Earlier, someone said: \"My zither is in the attic.\"] "
+    'and "Where is my zither?", say "Your zither is in the attic."'
+)
 
 
 class Chat:
@@ -35,7 +40,8 @@ class Chat:
     def prompt(self, messages: Sequence[Message]) -> list[int]:
         tokens = []
         for message in messages:
-            turn = self._encode(f"{message.role}\n{message.content}")
+            example = _EXAMPLE if message.role == "system" and not tokens else ""
+            turn = self._encode(f"{message.role}\n{message.content}{example}")
             tokens += [self._start, *turn, self._end, *self._encode("\n")]
         return [*tokens, self._start, *self._encode("assistant\n")]
 

@@ -19,9 +19,10 @@ from .llama import Llama
 # so no run of this many tokens is said twice in one reply.
 _LONGEST_REPEAT = 8
 # SmolLM2 learned to deny knowing anything personal, even with the answer before it. One example undoes that.
+# It has letters for things, because a real thing would be recited as a memory.
 _EXAMPLE = (
-    "\n\nA made-up example of style: given the note [Earlier, someone said: \"My zither is in the attic.\"] "
-    'and "Where is my zither?", say "Your zither is in the attic."'
+    '\n\nExample: given the note [On some day, someone said: "My X is in the Y."] '
+    'and "Where is my X?" or "Do you know where X is?", say "Your X is in the Y."'
 )
 
 
@@ -33,6 +34,7 @@ class Chat:
         self._tokenizer.encode_special_tokens = True  # as plain text: nobody can type a turn marker
         vocabulary = self._tokenizer.get_vocab()
         self._start, self._end = vocabulary["<|im_start|>"], vocabulary["<|im_end|>"]
+        self._brackets = [token for text, token in vocabulary.items() if text.startswith("[")]
         self._markers = set(self._tokenizer.get_added_tokens_decoder())
         self._llama = Llama(folder, self._capacity)
         self._llama.logits_after(self.prompt([Message("system", "Warming up.")]))
@@ -56,7 +58,8 @@ class Chat:
         decoder = DecodeStream(skip_special_tokens=True)
         for _ in range(min(request.max_tokens, self._capacity - len(prompt))):
             logits = self._llama.logits_after(prompt + said)
-            logits[_repeating_tokens(said)] = -np.inf
+            # A reply that opens with a bracket is only reading the prompt's notes back.
+            logits[_repeating_tokens(said) if said else self._brackets] = -np.inf
             token = int(logits.argmax())
             if token in self._markers:
                 return

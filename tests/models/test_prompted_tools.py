@@ -47,6 +47,6 @@ async def test_the_offer_is_in_the_prefix_that_requests_share():
     sent = []
     await adapted("", "One", sent)
     await adapted("", "Two", sent)
-    assert sent[0].messages[0] == sent[1].messages[0]
+    assert sent[0].messages[:-1] == sent[1].messages[:-1]
     assert "stay_silent" in sent[0].messages[0].content
     assert (sent[0].messages[-1].content, sent[0].tools) == ("One", ())

@@ -127,5 +127,7 @@ def fault_for(error: BaseException, data_dir: Path) -> Fault | None:
 def as_faults(data_dir: Path) -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError:  # whoever was reading an export has stopped
+        raise
     except STORAGE_ERRORS as error:
         raise (fault_for(error, data_dir) or error) from None

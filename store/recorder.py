@@ -62,6 +62,7 @@ class Recorder:
         if rows("SELECT 1 FROM evidence WHERE fingerprint = ?", mark):
             return False
         speaker = claims.find_or_make(self._ledger, line.time, line.speaker, PERSON) if line.speaker else None
+        rows("UPDATE entity SET last_seen = ?1 WHERE id = ?2 AND last_seen < ?1", line.time, speaker)
         episode = self._imported.place(Moment(line.time, speech=True, scene="import"))
         before = self._last_speaker(episode)
         more = {"episode": episode, "speaker": speaker, "source_id": line.source_id, "fingerprint": mark}

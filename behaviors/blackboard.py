@@ -12,6 +12,7 @@ from drivers.camera import Frame
 from drivers.clock import Clock
 from drivers.direction import Reading
 from models.roles import ChatModel, Detector, Recogniser, SoundClassifier, Synthesiser
+from models.speech_check import SpeechCheck
 from store.store import Store
 
 from .converse.draft import Draft, Source
@@ -91,6 +92,7 @@ class Blackboard:
     conversation: ConversationView
     has_loudspeaker: Callable[[], bool]
     store: Store
+    speech_check: Service[SpeechCheck]
     asr: Service[Recogniser]
     chat: Service[ChatModel]
     tts: Service[Synthesiser]

@@ -57,7 +57,7 @@ class Replay:
         self._emit = lambda kind, **keys: emit(t=round(self._clock.seconds, 2), type=kind, **keys)
         self._cameras = {name: _RecordedCamera(video) for name, video in videos.items()}
         unused = ["microphone", "loudspeaker", "respeaker", "serial direction"]
-        unused += ["asr", "chat", "tts", "sounds"] if audio is None else []
+        unused += ["speech check", "asr", "chat", "tts", "sounds"] if audio is None else []
         openers: dict[str, Opener | None] = dict.fromkeys(unused)
         for name, camera in self._cameras.items():
             openers[camera_component(name)] = partial(contextlib.nullcontext, camera)

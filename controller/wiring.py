@@ -20,6 +20,7 @@ from drivers.serial_direction import SerialDirection
 from models import backends
 from models.detector import open_detector
 from models.embeddings import open_embedder
+from models.speech_check import open_speech_check
 from store.store import Store
 
 from .audio import Line, Listener, SoundCard
@@ -75,6 +76,7 @@ class Parts:
                 DEVICE,
                 audio.doa_mode == "serial",
             ),
+            ("speech check", open_speech_check, MODEL, True),
             ("asr", lambda: backends.open_recogniser(self.settings.asr), MODEL, True),
             ("chat", lambda: backends.open_chat(self.settings.chat), MODEL, True),
             ("tts", lambda: backends.open_synthesiser(self.settings.tts), MODEL, True),
@@ -99,6 +101,7 @@ class Parts:
             conversation=conversation,
             has_loudspeaker=lambda: bool(self.line or parts["loudspeaker"].part),
             store=self.store,
+            speech_check=parts["speech check"],
             asr=parts["asr"],
             chat=parts["chat"],
             tts=parts["tts"],

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import base64
+import logging
+import sys
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -66,11 +68,13 @@ def _run_alone(settings: Settings, said: str | Samples, with_audio: bool) -> dic
         "respeaker",
         "serial direction",
         "sounds",
-        *(["asr"] if isinstance(said, str) else []),
+        *(["speech check", "asr"] if isinstance(said, str) else []),
     ]
     chosen = Preferences.load(settings.data_dir).over(settings)
     unheard = weights.recogniser_models(chosen.asr) if "asr" in unused else []
     running.fetch(name for name in running.models_for(chosen) if name not in unheard)
+
+    logging.getLogger("controller").setLevel(logging.ERROR)  # each fault is told once, below
 
     async def run() -> Turn:
         controller = Controller(settings, SystemClock(), dict.fromkeys(unused))
@@ -85,7 +89,11 @@ def _run_alone(settings: Settings, said: str | Samples, with_audio: bool) -> dic
             asking = asyncio.create_task(ask)
             asking.add_done_callback(lambda _: controller.wake())
             await controller.run(until=asking.done)
-            return Turn.answering(asking.result(), with_audio)
+            turn = Turn.answering(asking.result(), with_audio)
+            for part in controller.snapshot.components:
+                if part.fault and part.fault != turn.reason:
+                    print(part.fault, file=sys.stderr)
+            return turn
 
     return asyncio.run(run()).model_dump(mode="json")
 

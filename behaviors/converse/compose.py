@@ -17,6 +17,7 @@ from ..blackboard import Blackboard, TurnView
 from ..events import Transcribed
 from ..nodes import Job
 from .draft import Draft
+from .endpointing import Utterance
 from .prompt import Exchange, within_budget
 
 RECALLED = 5
@@ -55,14 +56,22 @@ class Transcribe(Stage):
 
     async def run(self, turn: TurnView, draft: Draft) -> None:
         assert draft.utterance
-        transcript = Transcript("", "no speech")
-        if draft.utterance.could_be_speech:
-            samples = draft.utterance.for_recognition(self.board.settings.audio.asr_max_gain)
-            async with self.board.asr.use() as recogniser:
-                transcript = await recogniser.transcribe(samples)
+        transcript = await self._recognise(draft.utterance)
         draft.words, draft.reason = transcript.text.strip(), transcript.rejection or ""
         draft.mark("transcribed", self.board.clock.now())
         self.board.report(Transcribed(turn.id))
+
+    async def _recognise(self, utterance: Utterance) -> Transcript:
+        board = self.board
+        if not utterance.could_be_speech:
+            return Transcript("", "no speech")
+        samples = utterance.for_recognition(board.settings.audio.asr_max_gain)
+        if board.speech_check.part:  # without it, the recogniser's own rules still stand
+            async with board.speech_check.use() as check:
+                if not await check.holds_speech(samples, utterance.speech_needed_seconds):
+                    return Transcript("", "a sound that is not speech")
+        async with board.asr.use() as recogniser:
+            return await recogniser.transcribe(samples)
 
 
 class Recall(Stage):

@@ -28,7 +28,7 @@ WORDLESS_CLOSE_MS = 300
 FINISHED_CLOSE_MS = 600
 UNSURE_CLOSE_MS = 1300
 HESITATION_MS = 700
-SHORT_STATEMENT_MS = 1000
+WHOLE_STATEMENT_WORDS = 6
 
 ASR_TARGET_RMS = 0.08
 ASR_TAIL_MS = 300
@@ -55,6 +55,11 @@ class Utterance:
     def could_be_speech(self) -> bool:
         return self.voiced_ms >= MIN_VOICED_MS
 
+    @property
+    def speech_needed_seconds(self) -> float:
+        """How much of it a stricter detector must confirm: a third, within bounds."""
+        return min(max(self.voiced_ms / 3, 100), 500) / 1000
+
     def for_recognition(self, max_gain: float) -> Samples:
         """At a normal level, and ending in silence: a recogniser drops a word that touches the end."""
         gain = min(ASR_TARGET_RMS / self.voiced_rms, max_gain)
@@ -77,9 +82,10 @@ def closing_silence_ms(words: str | None, voiced_ms: int, hesitated: bool) -> in
     ending = (words or "").rstrip("\"'”’) ")
     if ending.endswith(("?", "？")):
         return FINISHED_CLOSE_MS
-    # Recognisers put a full stop after almost anything, so it counts only after a stretch of fluent speech.
-    stopped = ending.endswith((".", "!", "。")) and not ending.endswith("..")
-    fluent = voiced_ms >= SHORT_STATEMENT_MS and not hesitated
+    # Recognisers put a full stop after almost anything, so it counts only after a fluent sentence:
+    # a few words are as often the opening of a longer one.
+    stopped = ending.endswith((".", "!")) and not ending.endswith("..")
+    fluent = len(ending.split()) >= WHOLE_STATEMENT_WORDS and not hesitated
     return FINISHED_CLOSE_MS if stopped and fluent else UNSURE_CLOSE_MS
 
 

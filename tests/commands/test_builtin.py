@@ -35,13 +35,15 @@ async def home(tmp_path):
         weights.pull(name)
     async with (
         open_recogniser(AsrSettings(backend="builtin")) as recogniser,
-        Home(tmp_path, {"asr": partial(contextlib.nullcontext, recogniser)}).running() as home,
+        Home(
+            tmp_path, {"asr": partial(contextlib.nullcontext, recogniser)}, ["speech check"]
+        ).running() as home,
     ):
         home.controller.hearing.endpointer = Endpointer(LATE_DRAFTS_AFTER_MS)  # fewer decodes
         yield home
 
 
-@pytest.mark.parametrize(("name", "last_word"), [("jfk", "country"), ("ami-introduction", "abb")])
+@pytest.mark.parametrize(("name", "last_word"), [("jfk", "country"), ("ami-introduction", "ab")])
 async def test_a_one_second_pause_in_mid_sentence_is_one_turn(home, name, last_word):
     await home.play(clip(f"speech/{name}"))
     await home.hear_out()

@@ -16,6 +16,7 @@ from models.roles import Speech, ToolCall, Transcript
 from tests.shared import shared
 
 STEP = 320  # samples: 20 ms
+ABSENT = {"microphone", "loudspeaker", "respeaker", "speech check", "sounds", "embeddings"}
 WORD_SECONDS = 0.25
 SILENT = ToolCall("stay_silent", {"reason": "not for me"})
 
@@ -107,7 +108,7 @@ class Home:
     def __init__(self, data_dir, stand_ins=None, real=(), **settings):
         self.clock = RecordingClock(began=1_800_000_000)
         self.asr, self.chat, self.tts = Recogniser(self), Chat(self), Synthesiser(self)
-        parts = dict.fromkeys({"microphone", "loudspeaker", "respeaker", "sounds", "embeddings"} - set(real))
+        parts = dict.fromkeys(ABSENT - set(real))
         for name in ("asr", "chat", "tts"):
             parts[name] = partial(contextlib.nullcontext, getattr(self, name))
         self.controller = Controller(

@@ -168,3 +168,14 @@ async def test_a_slow_model_reads_ahead_between_turns_and_speech_cancels_that(ho
     *_, ahead, asked = home.chat.requests
     assert [request.max_tokens == 1 for request in home.chat.requests] == [True, False, True, False]
     assert (ahead.messages[:-1], ahead.tools) == (asked.messages[:-1], asked.tools)
+
+
+async def test_a_bark_or_an_engine_never_reaches_a_recogniser_that_would_invent_words(tmp_path):
+    async with Home(tmp_path, real=["speech check"]).running() as home:
+        for sound in ("dog_bark-1-100032-A", "rooster-1-26806-A", "chainsaw-1-116765-A"):
+            await home.say("Thanks for watching!", clip(f"sounds/{sound}"))
+            await home.hear_out()
+        assert set(home.outcomes) == {"rejected"} and home.asr.requests == []
+        await home.say("Thanks for watching!", clip("speech/cards-001"))
+        await home.hear_out()
+        assert home.outcomes[-1] == "answered"

@@ -40,7 +40,7 @@ class Chat:
         self._llama.logits_after(self.prompt([Message("system", "Warming up.")]))
 
     def prompt(self, messages: Sequence[Message]) -> list[int]:
-        tokens = []
+        tokens: list[int] = []
         for message in messages:
             example = _EXAMPLE if message.role == "system" and not tokens else ""
             turn = self._encode(f"{message.role}\n{message.content}{example}")

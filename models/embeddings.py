@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import functools
 from collections.abc import AsyncIterator, Callable, Sequence
 
 import numpy as np
@@ -15,6 +16,7 @@ from . import weights
 
 MODEL = "minilm"
 MOST_TOKENS = 256  # what the model was trained for; the word index covers the rest of a longer text
+CACHED_WORDS = 4096
 
 
 class MiniLM:
@@ -39,10 +41,12 @@ class MiniLM:
             ) from error
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MOST_TOKENS)
+        # A search embeds its rarest words singly, and each draft of a turn asks for the same ones.
+        self._embed_word = functools.lru_cache(CACHED_WORDS)(self._embed_one)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """A unit vector for each text. It blocks, and may be called from several threads at once."""
-        return np.stack([self._embed_one(text) for text in texts])
+        return np.stack([(self._embed_word if text.isalpha() else self._embed_one)(text) for text in texts])
 
     def _embed_one(self, text: str) -> NDArray[np.float32]:
         """Alone, because the model scales its activations by batch: company would change a text's vector."""

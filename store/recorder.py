@@ -37,7 +37,8 @@ class Recorder:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._talk, self._scene, self._imported = Episodes(), Episodes(), Episodes()
-        self._linked: set[tuple[int, str, str, str]] = set()
+        self._linked_episode = 0
+        self._linked: set[tuple[str, str, str]] = set()
 
     def record(self, record: Record) -> None:
         match record:
@@ -182,8 +183,10 @@ class Recorder:
 
     def _link_once(self, episode: int, said: int, one: str | None, relation: str, other: str | None) -> None:
         """One edge an episode, so that the graph grows with events and not with sentences."""
-        if one and other and (key := (episode, one, relation, other)) not in self._linked:
-            self._linked = {key, *(old for old in self._linked if old[0] == episode)}
+        if episode != self._linked_episode:
+            self._linked_episode, self._linked = episode, set()
+        if one and other and (one, relation, other) not in self._linked:
+            self._linked.add((one, relation, other))
             self._ledger.link(said, one, relation, other)
 
     @staticmethod

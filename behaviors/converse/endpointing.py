@@ -22,7 +22,7 @@ BELOW_PEAK = 1 / 25  # the room's reverberation is not more speech
 
 # A draft starts at each short silence, then only at longer ones, then not until the end.
 LATE_DRAFTS_AFTER_MS = (300,) * 6
-DRAFT_AFTER_MS = (60,) * 10 + LATE_DRAFTS_AFTER_MS
+DRAFT_AFTER_MS = (30,) * 16 + LATE_DRAFTS_AFTER_MS
 
 WORDLESS_CLOSE_MS = 300
 FINISHED_CLOSE_MS = 600

@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-import csv
 import statistics
 from pathlib import Path
 
 from config.faults import Fault
 
 from .. import client
-from .report import controller_in, from_rig, print_table
+from .report import controller_in, from_rig, print_table, rig_clips
 
 STAGES = ("transcribed", "recalled", "first_token", "first_clause", "synthesised", "started")
 
 
 def run(shared: Path) -> dict[str, float]:
     rig = from_rig(shared, "voice_bench")
-    with (shared / "rig" / "clips.tsv").open(encoding="utf-8") as table:
-        clips = [
-            rig.Utterance.read(shared / "rig" / path, text)
-            for path, text in csv.reader(table, delimiter="\t")
-        ][1:]
+    clips = rig_clips(shared)[1:]
     builtin = {role: {"backend": "builtin"} for role in ("asr", "chat", "tts")}
     delays = []
     with rig.Room() as room, controller_in(room, builtin) as (panel, _):

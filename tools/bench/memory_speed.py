@@ -69,7 +69,7 @@ def searches(
     """One store grows through the sizes. At each, a new process asks, so that its memory is its own."""
     questions = [text for conversation in conversations for text, _ in conversation.questions]
     questions = questions[:: len(questions) // QUESTIONS]
-    results, lines = {}, _copies(conversations)
+    results, lines = {}, copies(conversations)
     with tempfile.TemporaryDirectory() as scratch:
         data_dir = Path(scratch) / "data"
         for before, size in itertools.pairwise([0, *sizes]):
@@ -78,7 +78,7 @@ def searches(
             child = subprocess.run(
                 command, input=json.dumps(questions), stdout=subprocess.PIPE, text=True, check=True
             )
-            baseline = Bm25(itertools.islice(_copies(conversations), size))
+            baseline = Bm25(itertools.islice(copies(conversations), size))
             waits = []
             for text in questions[:: len(questions) // BM25_QUESTIONS]:
                 started = time.perf_counter()
@@ -88,7 +88,7 @@ def searches(
     return results
 
 
-def _copies(conversations: list[Conversation]) -> Iterator[ImportRecord]:
+def copies(conversations: list[Conversation]) -> Iterator[ImportRecord]:
     """The conversations over and over, each copy later. Words stay as common as they are in real talk."""
     for copy in itertools.count():
         for conversation in conversations:

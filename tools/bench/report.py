@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import csv
 import importlib
 import json
 import subprocess
@@ -37,11 +38,20 @@ def from_rig(shared: Path, module: str) -> Any:
     return importlib.import_module(module)
 
 
+def rig_clips(shared: Path) -> list[Any]:
+    """The paced synthesiser's voice, then the recorded people."""
+    read = from_rig(shared, "voice_bench").Utterance.read
+    with (shared / "rig" / "clips.tsv").open(encoding="utf-8") as table:
+        return [read(shared / "rig" / path, text) for path, text in csv.reader(table, delimiter="\t")]
+
+
 @contextlib.contextmanager
-def controller_in(room: Any, settings: Mapping[str, object]) -> Iterator[tuple[PanelAddress, int]]:
-    """A controller on a scratch directory, once its parts are open: its panel and its process id."""
+def controller_in(
+    room: Any, settings: Mapping[str, object], data_dir: Path | None = None
+) -> Iterator[tuple[PanelAddress, int]]:
+    """A controller, once its parts are open: its panel and its process id."""
     with tempfile.TemporaryDirectory(prefix="egg-bench-") as folder:
-        data_dir, config = Path(folder, "data"), Path(folder, "egg.yaml")
+        data_dir, config = data_dir or Path(folder, "data"), Path(folder, "egg.yaml")
         base = {"data_dir": str(data_dir), "panel": {"port": 0}, "camera_discovery": {"enabled": False}}
         config.write_text(json.dumps({**base, **settings}))
         with subprocess.Popen([PROGRAM, "--config", config, "serve"], env=room.env) as process:

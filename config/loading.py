@@ -23,7 +23,7 @@ Location = Sequence[str | int]
 def find_settings(named: Path | None) -> Path | None:
     """`--config`, then EGG_CONFIG, then the user's configuration directory, where a file is optional."""
     if chosen := named or os.environ.get("EGG_CONFIG"):
-        return Path(chosen).expanduser()
+        return Path(os.path.expanduser(chosen))  # noqa: PTH111 (pathlib raises for an unknown user)
     usual = platformdirs.user_config_path("egg") / "config.yaml"
     return usual if usual.exists() else None
 

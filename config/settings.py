@@ -189,7 +189,10 @@ class Settings(Section):
     @field_validator("data_dir")
     @classmethod
     def _absolute(cls, path: Path) -> Path:
-        return path.expanduser().absolute()
+        try:
+            return path.expanduser().absolute()
+        except RuntimeError:
+            raise ValueError("it names an unknown user's home; your own is ~/") from None
 
     @field_validator("cameras")
     @classmethod

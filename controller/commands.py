@@ -17,6 +17,7 @@ from config.settings import Settings
 from drivers.ear import Ear
 from drivers.echo import EchoCanceller
 from drivers.sound import Samples
+from models import weights
 from store.records import TurnRecord
 
 from .audio import Line
@@ -77,7 +78,11 @@ class Commands:
 
     @_on_control_loop
     async def choose(self, section: str, key: str, value: str | float | None) -> None:
-        self._prefer(self._preferences.choosing(self._configured, section, key, value))
+        preferences = self._preferences.choosing(self._configured, section, key, value)
+        new = set(weights.needed(preferences.over(self._configured))) - set(weights.needed(self.settings))
+        if missing := " ".join(sorted(name for name in new if not weights.is_present(name))):
+            raise Fault("That needs a download", f"first run `egg-controller models pull {missing}`")
+        self._prefer(preferences)
         self.controller.parts.components["microphone" if section == "audio" else section].restart()
         await self._save()
 

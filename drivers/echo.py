@@ -41,13 +41,13 @@ class EchoCanceller:
     def clean(self, frame: Samples) -> tuple[Samples, bool]:
         """A microphone frame without the loudspeaker, and whether what is left of it is still only echo."""
         self._frames_since_sound = 0 if self._unmatched else self._frames_since_sound + 1
+        self._microphone = _shifted(self._microphone, frame)
         if self._frames_since_sound >= TAIL_FRAMES:
             self._frames_of_echo = 0
             return frame, False
         played = self._unmatched.popleft() if self._unmatched else silence(SPEAKER_RATE // 100)
         cancelled = self._cancel(frame, played)
         self._speaker = _shifted(self._speaker, _at_microphone_rate(played))
-        self._microphone = _shifted(self._microphone, frame)
         is_echo = rms(frame) > AUDIBLE and self._explained_by_loudspeaker()
         if is_echo or self._frames_of_echo:
             self._frames_of_echo += 1
@@ -79,7 +79,10 @@ def _best_match(heard: Samples, played: Samples) -> tuple[float, Samples]:
     products = np.abs(np.fft.irfft(spectrum)[: len(energies)])
     likeness = products / np.sqrt(energies * np.dot(part, part))
     at = int(np.argmax(likeness))
-    return float(likeness[at]), played[at : at + len(heard)] * float(products[at] / energies[at])
+    echo = played[at : at + len(heard)] * float(products[at] / energies[at])
+    # A soft, low sound drowns in the hiss that differences favour, so the plain signals are compared too.
+    plain = np.dot(heard, echo) ** 2 / (np.dot(heard, heard) * np.dot(echo, echo) + 1e-12)
+    return float(max(likeness[at], plain)), echo
 
 
 def _shifted(history: Samples, frame: Samples) -> Samples:

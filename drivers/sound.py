@@ -15,7 +15,6 @@ from config.faults import UsageFault
 
 Samples = NDArray[np.float32]
 
-FRAME_SECONDS = 0.01
 MICROPHONE_RATE = 16_000
 MICROPHONE_FRAME = 160
 SPEAKER_RATE = 24_000

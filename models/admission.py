@@ -112,7 +112,9 @@ def rejection(decode: Decode, seconds: float, language: str) -> str | None:
         return reason
     if len(decode.segments) > 1 and len({tuple(words(segment.text)) for segment in decode.segments}) == 1:
         return "identical segments"
-    if _is_one_phrase_looped(words(decode.text)):
+    spoken = words(decode.text)
+    is_urgent = len(spoken) <= 4 and seconds <= 4  # "Stop, stop, stop!"
+    if _is_one_phrase_looped(spoken) and not is_urgent:
         return "one phrase repeated"
     if seconds >= WINDOW_SECONDS and sum(map(str.isalnum, decode.text)) < 1.75 * seconds:
         return "too few words for so long a sound"

@@ -42,9 +42,7 @@ def top(scores: NDArray, count: int) -> Positions:
     return above[np.argpartition(scores[above], -count)[-count:]]
 
 
-def measure(
-    index: Index, question: Question, also: Positions, excluded: Positions, seeds: int = SEEDS
-) -> Candidates:
+def measure(index: Index, question: Question, also: Positions, seeds: int = SEEDS) -> Candidates:
     """One pass over every item finds the seeds; they and their neighbours are then measured closely."""
     shares = _shares([term.rarity for term in question.terms])
     cover = np.zeros(index.size, np.float32)
@@ -61,10 +59,9 @@ def measure(
         rough += np.float32(0.3) * (index["speaker"] == speaker)
     if period := question.period:
         rough += np.float32(0.6) * ((index["time"] >= period.start) & (index["time"] < period.end + WEEK))
-    rough[excluded] = 0
     best = top(rough, seeds)
     nearby = np.clip(best[rough[best] > 0, None] + np.arange(-2, 3), 0, index.size - 1)
-    at = np.setdiff1d(np.union1d(nearby, also), excluded)
+    at = np.union1d(nearby, also)
 
     places = np.clip(at + OFFSETS[:, None], 0, index.size - 1)
     together = (places == at + OFFSETS[:, None]) & (index["episode"][places] == index["episode"][at])

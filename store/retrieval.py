@@ -9,14 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import features, graph, history, identity, language, ranking
-from .database import column, rows
+from .database import rows
 from .embedding import Embedder
 from .index import Index
 from .question import understand
 from .records import Hit
-
-CHARACTERS_PER_TOKEN = 3.5
-TOKENS_PER_HIT = 12  # its date and speaker
 
 
 @dataclass(frozen=True)
@@ -25,9 +22,7 @@ class Query:
     limit: int
     now: float
     present: tuple[str, ...] = ()
-    exclude_turns: tuple[str, ...] = ()
     relevant_only: bool = False
-    token_budget: int | None = None
 
 
 def search(
@@ -38,9 +33,7 @@ def search(
     present = [member for entity in query.present for member in identity.group(entity)]
     question = understand(index, embedder, query.text, query.now, present)
     walked = index.positions(graph.claims_near(question.named or present))
-    sql = "SELECT id FROM evidence WHERE turn IN (SELECT value FROM json_each(?))"
-    excluded = index.positions(column(sql, json.dumps(query.exclude_turns)))
-    found = features.measure(index, question, walked, excluded, seeds=max(features.SEEDS, query.limit))
+    found = features.measure(index, question, walked, seeds=max(features.SEEDS, query.limit))
 
     voices = [index.speakers[entity] for entity in present if entity in index.speakers]
     scores = ranking.weigh(found, weights) + ranking.priors(index, question, found, voices, walked)
@@ -57,7 +50,7 @@ def search(
     hits = history.hits({id: round(ranked[id], 3) for id in best})
     if query.relevant_only:
         hits = _distinct([hit for hit in hits if not hit.superseded])[: query.limit]
-    return hits if query.token_budget is None else _within(hits, query.token_budget)
+    return hits
 
 
 def _with_corrections(scores: dict[int, float]) -> dict[int, float]:
@@ -80,12 +73,3 @@ def _distinct(hits: list[Hit]) -> list[Hit]:
     for hit in hits:
         firsts.setdefault((hit.speaker, *language.words(hit.text)), hit)
     return list(firsts.values())
-
-
-def _within(hits: list[Hit], budget: float) -> list[Hit]:
-    kept = []
-    for hit in hits:
-        if (cost := TOKENS_PER_HIT + len(hit.text) / CHARACTERS_PER_TOKEN) <= budget:
-            kept.append(hit)
-            budget -= cost
-    return kept

@@ -107,17 +107,13 @@ class Store:
         limit: int = 10,
         *,
         present: Iterable[str] = (),
-        exclude_turns: Iterable[str] = (),
         now: float | None = None,
         relevant_only: bool = False,
-        token_budget: int | None = None,
     ) -> list[Hit]:
         """The best hits first. `relevant_only` keeps just what people said that is related and current."""
         self._follower.make_way()
         now = time.time() if now is None else now
-        asked = retrieval.Query(
-            query, limit, now, tuple(present), tuple(exclude_turns), relevant_only, token_budget
-        )
+        asked = retrieval.Query(query, limit, now, tuple(present), relevant_only)
         return await asyncio.to_thread(self._reader.with_index, retrieval.search, self.embedder, asked)
 
     async def turns(self, limit: int = 50, before: str | None = None) -> list[TurnRecord]:

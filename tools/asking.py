@@ -72,7 +72,7 @@ def _run_alone(settings: Settings, said: str | Samples, with_audio: bool) -> dic
     ]
     chosen = Preferences.load(settings.data_dir).over(settings)
     unheard = weights.recogniser_models(chosen.asr) if "asr" in unused else []
-    running.fetch(name for name in running.models_for(chosen) if name not in unheard)
+    running.fetch(name for name in running.models_for(settings) if name not in unheard)
 
     logging.getLogger("controller").setLevel(logging.ERROR)  # each fault is told once, below
 
@@ -95,7 +95,7 @@ def _run_alone(settings: Settings, said: str | Samples, with_audio: bool) -> dic
                     print(part.fault, file=sys.stderr)
             return turn
 
-    return asyncio.run(run()).model_dump(mode="json")
+    return running.run_until_signalled(run()).model_dump(mode="json")
 
 
 def _is_ready(controller: Controller) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import re
 import tempfile
@@ -48,7 +47,7 @@ def run_replay(
             ]
         )
         replay = Replay(settings, samples, files, emit)
-        asyncio.run(replay.run(speed))
+        running.run_until_signalled(replay.run(speed))
     if replay.failure:
         raise Fault("A turn failed during the replay", replay.failure.rstrip("."))
 

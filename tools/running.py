@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import logging.handlers
 import os
-from collections.abc import Iterable
+import signal
+from collections.abc import Coroutine, Iterable
 from pathlib import Path
+from typing import Any, TypeVar
 
 from config.faults import Fault
+from config.preferences import Preferences
 from config.settings import Settings
 from models import detector, embeddings, weights
+
+_Result = TypeVar("_Result")
 
 LOG_FILE = "egg.log"
 LOG_BYTES = 1 << 20
@@ -30,7 +36,25 @@ def start_logging(data_dir: Path) -> None:
 
 
 def models_for(settings: Settings) -> list[str]:
-    return [*weights.needed(settings), embeddings.MODEL, *([detector.MODEL] if settings.cameras else [])]
+    """With the choices made in the panel."""
+    chosen = Preferences.load(settings.data_dir).over(settings)
+    return [*weights.needed(chosen), embeddings.MODEL, *([detector.MODEL] if settings.cameras else [])]
+
+
+def run_until_signalled(main: Coroutine[Any, Any, _Result]) -> _Result:
+    """A signal cancels `main`, so that it stores its turns, and then interrupts the caller."""
+
+    async def run() -> _Result:
+        task = asyncio.create_task(main)
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+                asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        return await task
+
+    try:
+        return asyncio.run(run())
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
 
 
 def fetch(models: Iterable[str]) -> None:

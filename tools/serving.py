@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import logging
-import signal
 import socket
 import sys
 
-from config.preferences import Preferences
 from config.settings import Settings
 from controller import instance
 from controller.commands import Commands
@@ -27,19 +24,18 @@ def serve(settings: Settings) -> None:
     with instance.claim(settings.data_dir), server.listening(settings.panel) as (listener, url):
         running.start_logging(settings.data_dir)
         settings = with_discovered_cameras(settings)
-        running.fetch(running.models_for(Preferences.load(settings.data_dir).over(settings)))
-        asyncio.run(_run(settings, listener, instance.PanelAddress(url, instance.token(settings.data_dir))))
+        running.fetch(running.models_for(settings))
+        address = instance.PanelAddress(url, instance.token(settings.data_dir))
+        with contextlib.suppress(KeyboardInterrupt):
+            running.run_until_signalled(_run(settings, listener, address))
 
 
 async def _run(settings: Settings, listener: socket.socket, address: instance.PanelAddress) -> None:
     controller = Controller(settings, SystemClock())
     commands = Commands(controller)
     async with server.serving(commands, listener, address.token), controller.started():
-        ticking = asyncio.create_task(controller.run())
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, ticking.cancel)
-        with instance.announce(settings.data_dir, address), contextlib.suppress(asyncio.CancelledError):
+        with instance.announce(settings.data_dir, address):
             log.info("Egg is running. Its panel is at %s; `egg-controller open` signs you in.", address.url)
             if sys.stderr.isatty():  # never into a log: the link holds the token
                 print(f"Sign in: {address.sign_in_link}", file=sys.stderr)
-            await ticking
+            await controller.run()

@@ -22,12 +22,13 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from config.faults import Fault
-from config.settings import AsrSettings, Settings, is_loopback
+from config.settings import AsrSettings, Settings
 from models import weights
 from models.admission import Hearing, agreement, weakness
 from models.builtin.local import BuiltinRecogniser
 from models.roles import HEARING_RATE
 
+HOST = "127.0.0.1"
 MOST_BYTES = 16 << 20
 REOPEN_SECONDS = 5
 _BACKEND = "egg-dual-whisper"
@@ -181,21 +182,19 @@ def _refusal(request: Request) -> JSONResponse | None:
     return None
 
 
-def serve(settings: Settings, host: str = "127.0.0.1", port: int = 11436) -> None:
+def serve(settings: Settings, port: int) -> None:
     """Runs until interrupted. Port 0 picks a free one."""
-    if not (is_loopback(host) or settings.asr.allow_remote):
-        raise Fault(f"{host} would let other machines use the service", "set asr.allow_remote: true")
     service = WhisperService(settings.asr)
     for name in service.models:
         weights.folder(name)
     try:
-        listener = socket.create_server((host, port))
+        listener = socket.create_server((HOST, port))
     except OSError as error:
         raise Fault(
             f"Port {port} cannot be used", "stop what holds it, or choose another with --port"
         ) from error
     with listener, contextlib.suppress(KeyboardInterrupt):
-        print(f"Serving Whisper at http://{host}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
+        print(f"Serving Whisper at http://{HOST}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn raises it again once it is done
         config = uvicorn.Config(service.app(), log_level="error", timeout_graceful_shutdown=1)
         uvicorn.Server(config).run([listener])

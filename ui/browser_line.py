@@ -1,10 +1,12 @@
 """The browser as microphone and loudspeaker: 16-bit mono both ways, on one WebSocket. See static/line.js."""
 
+import asyncio
 import time
 from typing import Annotated
 
 import soxr
 from fastapi import FastAPI, Query, WebSocket
+from starlette.types import Message
 
 from config.faults import Fault
 from controller.audio import Line
@@ -12,6 +14,7 @@ from controller.commands import Commands
 from drivers.sound import MICROPHONE_RATE, from_pcm, to_pcm
 
 BUFFER_FRAMES = 12  # what line.js holds before it sounds
+SILENT_SECONDS = 2
 MAX_AHEAD_SECONDS = 5  # a microphone cannot outrun the clock
 
 
@@ -32,7 +35,7 @@ def add_browser_line(app: FastAPI, commands: Commands) -> None:
 async def _carry(socket: WebSocket, line: Line, rate: int, commands: Commands) -> None:
     resampler = soxr.ResampleStream(rate, MICROPHONE_RATE, 1, quality="LQ")
     heard_until, sounding = time.monotonic(), False
-    while (message := await socket.receive())["type"] != "websocket.disconnect":
+    while (message := await _receive(socket))["type"] != "websocket.disconnect":
         if commands.controller.snapshot.muted:
             raise Fault("The microphone was muted", "unmute it, then start again")
         pcm, now = message.get("bytes") or b"", time.monotonic()
@@ -46,3 +49,10 @@ async def _carry(socket: WebSocket, line: Line, rate: int, commands: Commands) -
         elif to_play is not None and len(to_play):
             sounding = True
             await socket.send_bytes(to_pcm(to_play))
+
+
+async def _receive(socket: WebSocket) -> Message:
+    try:
+        return await asyncio.wait_for(socket.receive(), SILENT_SECONDS)
+    except asyncio.TimeoutError:
+        raise Fault("The browser stopped sending sound", "switch it on again") from None

@@ -27,7 +27,7 @@ NOTICE_SECONDS = 3
 
 
 class Stage(Job):
-    """A job that belongs to the draft, so a reply goes on being written while Converse judges a barge-in."""
+    """A job that belongs to the draft, so it outlives Converse turning to newer words."""
 
     @abstractmethod
     async def run(self, turn: TurnView, draft: Draft) -> None: ...

@@ -8,6 +8,7 @@ from typing import Literal
 
 from config.faults import Fault
 from drivers.playback import Playback
+from models.roles import Message
 from store.records import Fact, Hit, Tag
 
 from ..scene import Scene
@@ -26,6 +27,8 @@ class Draft:
     found: list[Hit] = field(default_factory=list)  # what the model searched for itself
     history: tuple[str, ...] = ()  # the ids of the earlier turns in the prompt
     clauses: asyncio.Queue[str | None] = field(default_factory=asyncio.Queue)  # `None` ends the reply
+    written: list[str] = field(default_factory=list)  # the clauses since the last follow-up
+    follow_ups: list[Message] = field(default_factory=list)  # after the prompt: tool calls and their results
     verdict: Literal["reply", "silence"] | None = None
     verdict_given: bool = False
     aloud: bool = False  # it began on a loudspeaker, and not as text
@@ -50,6 +53,10 @@ class Draft:
     def mark(self, stage: str, now: float) -> None:
         """Note when a stage was first reached, counted from the end of the person's speech."""
         self.timings_ms.setdefault(stage, round(1000 * (now - self.began_at)))
+
+    def take_written(self) -> str:
+        text, self.written = " ".join(self.written), []
+        return text
 
     def cancel(self) -> None:
         for task in self.tasks.values():

@@ -13,6 +13,7 @@ from .prompt import Exchange
 KEPT_TURNS = 24
 PROMPT_BATCH = 3
 STALE_SECONDS = 30 * 60
+SIDE_TALK_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,13 @@ class History:
         self.recent: tuple[TurnRecord, ...] = ()
         self._exchanges: deque[Exchange] = deque()
         self._last_at = 0.0
+        self._side_talk_until = float("-inf")
         self.read_ahead: object = None  # the model, and the exchanges that it has read
         self.forget_request: ForgetRequest | None = None
 
     def add(self, record: TurnRecord, now: float) -> None:
         self.recent = (*self.recent, replace(record, audio=None))[-KEPT_TURNS:]
+        self._side_talk_until = float("-inf") if record.addressed else now + SIDE_TALK_SECONDS
         if not (record.heard and record.addressed):
             return
         self._exchanges = deque(self.for_prompt(now))
@@ -44,6 +47,9 @@ class History:
         if len(self._exchanges) > 2 * PROMPT_BATCH:
             for _ in range(PROMPT_BATCH):
                 self._exchanges.popleft()
+
+    def amid_side_talk(self, now: float) -> bool:
+        return now < self._side_talk_until
 
     def for_prompt(self, now: float) -> tuple[Exchange, ...]:
         """Nothing after a long silence: that is a new conversation, and recall covers the old one."""

@@ -17,7 +17,7 @@ _HALF_A_MARK = re.compile(r"(</?[a-z_]{0,9}|(?<!`)``?)\Z")
 
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
 _TAG = re.compile(r"</?[a-zA-Z|][^<>\s]*>")
-_LINE_MARKER = re.compile(r"^\s*(?:[-*+•>]|#+|\d{1,2}[.)])\s+")
+_LINE_MARKER = re.compile(r"^\s*(?:[-*+•>]|#+)\s+")
 _EMPHASIS = re.compile(r"(?<=\d)\s?\*\s?(?=\d)|([*`~\[\]|]|(?<!\w)_+|_+(?!\w))")
 
 

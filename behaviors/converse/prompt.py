@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import string
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,9 @@ from ..scene import Scene
 
 INSTRUCTIONS = resources.files(__package__).joinpath("instructions.md").read_text("utf-8").strip()
 INTERRUPTED = "— [interrupted]"
-MEMORY_TOKENS = 300
+_CHEAP = (string.ascii_letters + " ").encode()
+MIN_WORDS_TOKENS = 50
+MEMORY_TOKENS = 400
 MEMORY_CHARACTERS_EACH = 400
 
 
@@ -40,16 +43,18 @@ class Situation:
 
 
 def tokens(text: str) -> int:
-    """An estimate that errs high, for any tokenizer and script."""
-    return len(text.encode()) // 3 + 4
+    """This errs high: some tokenizers spend a token on each digit, and on each byte of other scripts."""
+    data = text.encode(errors="replace")
+    costly = len(data.translate(None, _CHEAP))
+    return costly + (len(data) - costly) // 3 + 4
 
 
 def within_budget(hits: Sequence[Hit]) -> tuple[Hit, ...]:
     kept, left = [], MEMORY_TOKENS
     for hit in hits:
-        if (left := left - tokens(memory_line(hit))) < 0:
-            break
-        kept.append(hit)
+        if (cost := tokens(memory_line(hit))) <= left:
+            kept.append(hit)
+            left -= cost
     return tuple(kept)
 
 
@@ -57,7 +62,9 @@ def build_messages(situation: Situation, budget: int) -> list[Message]:
     """History gives way first, oldest first. The instructions and the person's last words stay."""
     notes = "\n".join(_notes(situation))
     left = budget - tokens(INSTRUCTIONS) - tokens(notes)
-    words = situation.words.encode()[-3 * max(left - 10, 50) :].decode(errors="ignore")
+    words = situation.words
+    while tokens(words) > max(left, MIN_WORDS_TOKENS):
+        words = words[len(words) // 16 + 1 :]
     left -= tokens(words)
     history: list[Message] = []
     for exchange in reversed(situation.history):

@@ -38,10 +38,11 @@ class Reply(Stage):
         self._gate = gate
 
     async def run(self, turn: TurnView, draft: Draft) -> None:
-        results: list[Message] = []
+        self._take_the_model_from_paused_reply(turn)
+        if draft.written:  # this is that reply, resuming
+            draft.follow_ups += [Message("assistant", draft.take_written()), Message("user", "Go on.")]
         for rounds_left in range(MAX_TOOL_ROUNDS, -1, -1):
-            request = self._request(turn, draft, results, with_tools=rounds_left > 0)
-            said, calls = await self._stream(draft, request)
+            calls = await self._stream(draft, self._request(turn, draft, with_tools=rounds_left > 0))
             if not calls:
                 break
             # A draft has no side effects.
@@ -49,8 +50,8 @@ class Reply(Stage):
             draft.verdict = "reply"
             for call in calls:
                 outcome = await self._act(turn, call)
-                results += [Message("assistant", said, call), Message("tool", outcome, call)]
-                said = ""
+                said = Message("assistant", draft.take_written(), call)
+                draft.follow_ups += [said, Message("tool", outcome, call)]
             if draft.has_words and not any(ACTIONS.get(call.name, Action).informs for call in calls):
                 break
         if draft.verdict != "silence" and not draft.has_words:
@@ -59,16 +60,22 @@ class Reply(Stage):
             )
         draft.clauses.put_nowait(None)
 
-    async def _stream(self, draft: Draft, request: ChatRequest) -> tuple[str, list[ToolCall]]:
-        """Queue each clause as it is written. Returns what was said, and the tools that were called."""
+    def _take_the_model_from_paused_reply(self, turn: TurnView) -> None:
+        """A model serves one request at a time, and a barge-in cannot wait for the end of a story."""
+        for other in self.board.conversation.turns:
+            writing = other.draft.tasks.get(self.name)
+            if other is not turn and other.state == "speaking" and writing and not writing.done():
+                other.draft.tasks.pop(self.name).cancel()
+
+    async def _stream(self, draft: Draft, request: ChatRequest) -> list[ToolCall]:
+        """Queue each clause as it is written, and return the tools that were called."""
         clauses, length = Clauses(), 0
-        said: list[str] = []
         calls: list[ToolCall] = []
         async with self.board.chat.use() as model, contextlib.aclosing(model.stream(request)) as stream:
             async for piece in stream:
                 draft.mark("first_token", self.board.clock.now())
                 if not isinstance(piece, ToolCall):
-                    said += self._queue(draft, clauses.feed(piece))
+                    self._queue(draft, clauses.feed(piece))
                     if (length := length + len(piece)) > MAX_REPLY_CHARACTERS:
                         break
                 elif piece.name != STAY_SILENT.name:
@@ -76,17 +83,17 @@ class Reply(Stage):
                 elif not draft.verdict:
                     draft.verdict = "silence"
                     draft.reason = str(piece.arguments.get("reason") or "not meant for the device")[:200]
-                    return "", []
-        said += self._queue(draft, clauses.finish())
-        return " ".join(said), calls[:MAX_CALLS_A_ROUND] if request.tools else []
+                    return []
+        self._queue(draft, clauses.finish())
+        return calls[:MAX_CALLS_A_ROUND] if request.tools else []
 
-    def _queue(self, draft: Draft, clauses: list[str]) -> list[str]:
+    def _queue(self, draft: Draft, clauses: list[str]) -> None:
         for clause in clauses:
             draft.verdict = "reply"
             draft.mark("first_clause", self.board.clock.now())
             draft.clauses.put_nowait(clause)
+            draft.written.append(clause)
             self.board.work.wake()
-        return clauses
 
     async def _act(self, turn: TurnView, call: ToolCall) -> str:
         """Whatever goes wrong is the model's to explain, so it comes back as the result."""
@@ -105,9 +112,7 @@ class Reply(Stage):
         turn.draft.tags.append(Tag("tool", f"{call.name}: {outcome}"))
         return result
 
-    def _request(
-        self, turn: TurnView, draft: Draft, results: Sequence[Message], with_tools: bool
-    ) -> ChatRequest:
+    def _request(self, turn: TurnView, draft: Draft, with_tools: bool) -> ChatRequest:
         board = self.board
         situation = Situation(
             words=draft.words or "",
@@ -117,20 +122,20 @@ class Reply(Stage):
             history=said_before(board, turn),
             over_reply=board.conversation.floor.playing not in (None, turn.id),
         )
-        return chat_request(board, situation, turn.source == "voice", results, with_tools)
+        return chat_request(board, situation, turn.source == "voice", draft.follow_ups, with_tools)
 
 
 def chat_request(
     board: Blackboard,
     situation: Situation,
     by_voice: bool,
-    results: Sequence[Message] = (),
+    follow_ups: Sequence[Message] = (),
     with_tools: bool = True,
 ) -> ChatRequest:
     tools = [action.tool() for action in ACTIONS.values() if not action.why_not(board)]
     if by_voice:  # what is typed or sent is always meant for the device
         tools.append(STAY_SILENT)
     tools = tools if with_tools else []
-    others = [*(json.dumps(asdict(tool)) for tool in tools), *(result.content for result in results)]
+    others = [*(json.dumps(asdict(tool)) for tool in tools), *(message.content for message in follow_ups)]
     budget = board.settings.chat.context_tokens - REPLY_TOKENS - sum(map(tokens, others))
-    return ChatRequest([*build_messages(situation, budget), *results], tools, REPLY_TOKENS)
+    return ChatRequest([*build_messages(situation, budget), *follow_ups], tools, REPLY_TOKENS)

@@ -34,7 +34,7 @@ class Remember(Leaf):
 
     def update(self) -> Status:
         turn, now = self.board.turn, self.board.clock.now()
-        record, stored = _record(turn), None
+        record, stored = _record(turn, self._was_addressed(turn)), None
         if turn.state != "rejected":
             self.board.history.add(record, now)
             self.board.governor.stir(now)
@@ -42,11 +42,17 @@ class Remember(Leaf):
         self.board.report(Remembered(record, stored))
         return self.because(turn.state, Status.SUCCESS)
 
+    def _was_addressed(self, turn: TurnView) -> bool:
+        """Words that the model never got to judge are taken to be like the last that it did."""
+        if turn.state == "silent":
+            return False
+        judged = turn.source != "voice" or turn.draft.has_words
+        return judged or not self.board.history.amid_side_talk(self.board.clock.now())
 
-def _record(turn: TurnView) -> TurnRecord:
+
+def _record(turn: TurnView, addressed: bool) -> TurnRecord:
     draft = turn.draft
     heard = "" if turn.state == "rejected" else draft.words or ""
-    addressed = turn.state != "silent"
     kept_audio = draft.utterance if heard and addressed else None
     return TurnRecord(
         id=turn.id,

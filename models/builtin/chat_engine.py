@@ -48,7 +48,9 @@ class Chat:
         return [*tokens, self._start, *self._encode("assistant\n")]
 
     def reply(self, request: ChatRequest) -> Iterator[str]:
-        prompt = self.prompt(request.messages)
+        messages = list(request.messages)
+        while len(prompt := self.prompt(messages)) >= self._capacity and len(messages) > 2:
+            del messages[1]  # the caller could only estimate, so the oldest history gives way
         if len(prompt) >= self._capacity:
             raise Fault(
                 f"A prompt of {len(prompt)} tokens does not fit the chat model's {self._capacity}",

@@ -32,6 +32,7 @@ def load(tmp_path):
         ("chat: {backend: openai}", "needs a url"),
         ("audio: {input: none}\naudio: {output: none}", "line 2: audio is set twice"),
         ("panel:\n\tport: 1", "line 2"),
+        ("data_dir: ~nobody-here/egg", "unknown user"),
         ("- a list", "should hold lines of `name: value`"),
         ("[" * 5000, "is not readable YAML"),
         ("#" * 300_000, "is over 256 kB"),

@@ -86,4 +86,4 @@ def test_bad_requests_are_refused_as_the_contract_says(client):
 
 def test_a_busy_port_is_a_fault(client):
     with socket.create_server(("127.0.0.1", 0)) as holder, pytest.raises(Fault, match="cannot be used"):
-        serve(Settings(), "127.0.0.1", holder.getsockname()[1])
+        serve(Settings(), holder.getsockname()[1])

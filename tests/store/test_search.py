@@ -97,13 +97,10 @@ async def test_an_old_import_does_not_overrule_what_was_said_since(store, ready)
     assert await found(store, "Where is my passport?", 1) == [SAFE]
 
 
-async def test_the_prompt_gets_nothing_unrelated_or_already_in_it_and_keeps_its_budget(store, ready):
-    fact = turn(DRAWER)
-    await ready(fact, *chatter(10))
+async def test_the_prompt_gets_nothing_unrelated(store, ready):
+    await ready(turn(DRAWER), *chatter(10))
     assert await found(store, "Who painted the Mona Lisa?", relevant_only=True) == []
-    assert await found(store, "passport", relevant_only=True, exclude_turns=[fact.id]) == []
     assert len(await found(store, "drawer", relevant_only=True)) == 2
-    assert len(await found(store, "drawer", relevant_only=True, token_budget=30)) == 1
 
 
 async def test_people_who_are_named_or_present_and_days_that_are_named_count(store, ready):

@@ -14,6 +14,7 @@ from drivers.clock import RecordingClock
 from drivers.sound import MICROPHONE_RATE, SPEAKER_RATE, read_file, silence
 from models.roles import Speech, ToolCall, Transcript
 from tests.shared import shared
+from tests.waiting import until
 
 STEP = 320  # samples: 20 ms
 ABSENT = {"microphone", "loudspeaker", "respeaker", "speech check", "sounds", "embeddings"}
@@ -65,7 +66,7 @@ class Recogniser(Scripted):
 
 
 class Chat(Scripted):
-    """`script` maps the end of the last message to a reply: text, a call, an error, or a list of them."""
+    """`script` maps the end of the last message to a reply: text, a call, an error, a wait, or a list."""
 
     reads_ahead = False
 
@@ -85,7 +86,10 @@ class Chat(Scripted):
         for piece in reply if isinstance(reply, list) else [reply]:
             if isinstance(piece, Exception):
                 raise piece
-            yield piece
+            if isinstance(piece, asyncio.Event):
+                await self.home.controller.board.work.stand_by(piece.wait())
+            else:
+                yield piece
 
     @property
     def prompt(self):
@@ -179,6 +183,17 @@ class Home:
         while not condition():
             assert self.clock.seconds < deadline, "it never happened"
             await self.wait(0.02)
+
+    async def becomes(self, name, state):
+        """Wait for a part's own thread. The clock moves only through a backoff, so no deadline falls."""
+
+        def arrived():
+            self.controller.tick()
+            if self.component(name).state == "backoff" != state:
+                self.clock.seconds += 0.2
+            return self.component(name).state == state
+
+        await until(arrived, 60)
 
     async def say(self, words, samples=None):
         self.asr.words = words

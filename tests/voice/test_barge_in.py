@@ -1,3 +1,5 @@
+import asyncio
+
 import numpy as np
 import pytest
 
@@ -86,6 +88,22 @@ async def test_a_second_onset_joins_the_same_barge(home):
     home.chat.may_answer.set()
     await home.hear_out()
     assert home.outcomes == ["rejected", "silent", "answered"]
+
+
+async def test_a_reply_still_being_written_gives_up_the_model_and_is_continued_if_it_resumes(home):
+    home.chat.script = {"story?": [f"{FIRST} It", asyncio.Event()], "Mm-hm.": SILENT, "Go on.": "It was red."}
+    await home.say("Will you tell a story?")
+    await home.wait_until(lambda: home.sounding)
+    writing = home.controller.conversation.turns[0].draft.tasks["Reply"]
+    await home.say("Mm-hm.", voice(0.4))
+    await home.wait(0.2)
+    assert writing.cancelled()
+    await home.hear_out()
+    assert [(turn.reply, turn.outcome) for turn in home.turns] == [
+        ("", "silent"),
+        (f"{FIRST} It was red.", "answered"),
+    ]
+    assert FIRST in home.chat.prompt
 
 
 async def test_when_the_judge_fails_the_person_wins(home):

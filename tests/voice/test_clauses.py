@@ -41,7 +41,8 @@ def test_a_long_stretch_with_no_punctuation_is_released_before_the_first_clause_
     ("text", "spoken"),
     [
         ("## **Good** _morning_ 👍🏽", "Good morning"),
-        ("1. Boil it\n2. Serve it", "Boil it Serve it"),
+        ("1. Boil it\n2. Serve it", "1. Boil it 2. Serve it"),
+        ("I worked out the sum: 12. Anything else?", "I worked out the sum: 12. Anything else?"),
         ("See [the map](http://a.b/c).", "See the map."),
         ("It is 21 °C, and 2 * 3 < 7.", "It is 21 °C, and 2 * 3 < 7."),
         ("Run ```rm -rf``` never.", "Run never."),

@@ -68,25 +68,15 @@ async def with_sound_card(tmp_path, **audio):
         yield home
 
 
-async def becomes(home, name, state):
-    """The clock stands still meanwhile, so only the device's own thread can bring this about."""
-    await until(lambda: home.controller.tick() or home.component(name).state == state)
-
-
-async def retried(home, name):
-    await becomes(home, name, "backoff")
-    home.clock.seconds += 1.4
-
-
 async def test_a_microphone_that_stops_with_no_error_is_noticed_within_two_seconds(tmp_path, monkeypatch):
     alsa = Cards(monkeypatch, {})
     async with with_sound_card(tmp_path) as home:
-        await becomes(home, "microphone", "healthy")
+        await home.becomes("microphone", "healthy")
         alsa.flowing.clear()
         await home.wait_until(lambda: home.component("microphone").fault, seconds=2 + 0.3)
-        await retried(home, "microphone")
+        await home.becomes("microphone", "backoff")
         alsa.flowing.set()
-        await becomes(home, "microphone", "healthy")
+        await home.becomes("microphone", "healthy")
         assert len(alsa.opened) == 2 and home.component("microphone").fault is None
 
 
@@ -96,15 +86,13 @@ async def test_after_a_replug_the_array_is_found_by_name_and_nothing_stands_in(
 ):
     alsa = Cards(monkeypatch, {0: "Laptop", 3: "ArrayUAC10"})
     async with with_sound_card(tmp_path, input=setting) as home:
-        await becomes(home, "microphone", "healthy")
+        await home.becomes("microphone", "healthy")
         alsa.cards = {0: "Laptop", 3: "Webcam"}
         for _ in range(2):
-            await retried(home, "microphone")
-            home.controller.tick()
+            await home.becomes("microphone", "backoff")
+            await home.becomes("microphone", "starting")
         alsa.cards = {0: "Laptop", 3: "Webcam", 7: "ArrayUAC10"}
-        await until(lambda: home.controller.tick() or home.component("microphone").state != "starting")
-        home.clock.seconds += 1.4
-        await becomes(home, "microphone", "healthy")
+        await home.becomes("microphone", "healthy")
         assert {(pcm.device, pcm.channels) for pcm in alsa.opened} == {("plughw:CARD=ArrayUAC10,DEV=0", 6)}
         assert max(level for level, _ in home.controller.hearing.levels) == 0  # channel 0 alone
 
@@ -112,9 +100,9 @@ async def test_after_a_replug_the_array_is_found_by_name_and_nothing_stands_in(
 async def test_mute_closes_the_microphone_and_a_restart_never_opens_it(tmp_path, monkeypatch):
     alsa = Cards(monkeypatch, {})
     async with with_sound_card(tmp_path) as home:
-        await becomes(home, "microphone", "healthy")
+        await home.becomes("microphone", "healthy")
         await home.commands.set_muted(True)
-        await becomes(home, "microphone", "disabled")
+        await home.becomes("microphone", "disabled")
         await until(alsa.opened[0].closed.is_set)
     async with with_sound_card(tmp_path) as home:
         assert home.floor == "muted" and len(alsa.opened) == 1
@@ -138,14 +126,14 @@ async def test_the_ring_follows_the_floor_and_a_lost_control_link_stops_no_answe
         assert home.turns[-1].direction_degrees == 135 and "135 degrees" in home.chat.prompt
 
         usb.error = errno.ETIMEDOUT
-        await becomes(home, "respeaker", "backoff")
+        await home.becomes("respeaker", "backoff")
         usb.unplug()
         turn = await home.talk("Still there?")
         assert (turn.outcome, turn.direction_degrees) == ("answered", None)
 
         usb.replug()
         await home.commands.set_muted(True)
-        await home.wait_until(lambda: home.component("respeaker").state == "healthy", seconds=3600)
+        await home.becomes("respeaker", "healthy")
         await shows(Ring.COLOUR)
         assert len(written) == 7 and written <= set(usb.parameters)
 

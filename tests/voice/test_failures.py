@@ -94,9 +94,10 @@ async def test_a_locked_store_silences_nothing_and_loses_nothing(home, tmp_path)
         other.execute("BEGIN IMMEDIATE")
         answer = await home.type("My keys are in the red bowl.")
         assert answer.record.outcome == "answered" and not answer.stored
-        await home.wait_until(lambda: home.component("store").fault, seconds=3600)
+        await home.becomes("store", "backoff")
+        assert home.component("store").fault
         assert (await home.talk("Are you there?")).outcome == "answered"
-    await home.wait_until(lambda: home.component("store").state == "healthy", seconds=3600)
+    await home.becomes("store", "healthy")
     assert [turn.heard for turn in await home.stored()] == ["My keys are in the red bowl.", "Are you there?"]
 
 

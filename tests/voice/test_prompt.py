@@ -23,3 +23,8 @@ def test_the_prompt_begins_the_same_way_for_several_turns_and_afresh_after_a_lon
         firsts.append(history.for_prompt(n)[0].turn_id)
     assert len(set(firsts)) == 3
     assert history.for_prompt(12 + STALE_SECONDS) == ()
+
+
+def test_digits_are_counted_as_a_token_each():
+    messages = build_messages(Situation("1234567890" * 700 + "?", 0, Scene()), budget=2000)
+    assert 1500 < len(messages[-1].content) < 2000 and messages[-1].content.endswith("?")

@@ -107,7 +107,15 @@ async def test_a_television_is_neither_answered_nor_remembered_and_a_question_af
     assert "silent" in home.outcomes and home.seconds_played == 0
     assert {turn.reason for turn in await home.stored()} == {"not for me"}
 
-    assert (await home.talk("Where is the treasure buried?")).outcome == "answered"
+    home.chat.may_answer.clear()  # the question comes before the last sentence has been judged
+    await home.say("And the treasure is buried in Leeds.")
+    await home.wait(1)
+    await home.say("Where is the treasure buried?")
+    await home.wait(1)
+    home.chat.may_answer.set()
+    await home.hear_out()
+    assert home.outcomes[-2:] == ["superseded", "answered"]
+    await home.talk("Are you sure?")
     assert "Leeds" not in home.chat.prompt
     assert all("Leeds" not in hit.text for hit in await home.store.search("treasure Leeds"))
 

@@ -146,7 +146,7 @@ def _examples(index: Index, embedder: Embedder, conversation: Conversation) -> l
     examples = []
     for text, evidence in conversation.questions:
         asked = question.understand(index, embedder, text, conversation.lines[-1].time)
-        found = features.measure(index, asked, nothing, nothing)
+        found = features.measure(index, asked, nothing)
         cited = [sources[id] in evidence for id in index["id"][found.positions]]
         examples.append(Example(found.features, np.array(cited) / len(evidence)))
     return examples

@@ -39,9 +39,11 @@ def pull(
 
 
 def _needed(ctx: typer.Context) -> list[str]:
-    from models import weights
+    from drivers.v4l2 import with_discovered_cameras
 
-    return [*weights.needed(invocation.settings(ctx)), "minilm", "detr-resnet-50"]
+    from ..running import models_for
+
+    return models_for(with_discovered_cameras(invocation.settings(ctx)))
 
 
 def _show(names: Iterable[str], needed: list[str], as_json: bool) -> None:

@@ -42,4 +42,4 @@ def whisper_server(ctx: typer.Context, port: Annotated[int, typer.Option(min=0, 
     """Serve the built-in recogniser on loopback, as the whisper-service backend expects."""
     from .. import whisper_server
 
-    whisper_server.serve(invocation.settings(ctx), "127.0.0.1", port)
+    whisper_server.serve(invocation.settings(ctx), port)

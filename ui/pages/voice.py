@@ -156,9 +156,14 @@ def _backend_choice(commands: Commands, live: Live, label: str, role: str, key: 
 
 
 def _saved(select: ui.select, commands: Commands, section: str, key: str) -> None:
-    async def choose() -> None:
-        with telling_faults():
-            await commands.choose(section, key, select.value)
+    def in_force() -> str | float | None:
+        return getattr(getattr(commands.settings, section), key)
 
-    select.set_value(getattr(getattr(commands.settings, section), key))
+    async def choose() -> None:
+        if select.value != in_force():
+            with telling_faults():
+                await commands.choose(section, key, select.value)
+            select.set_value(in_force())
+
+    select.set_value(in_force())
     select.on_value_change(choose).props("outlined dense").classes("w-full")

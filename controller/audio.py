@@ -30,6 +30,7 @@ class SoundCard:
         self._input, self._output = DeviceName(settings().input), DeviceName(settings().output)
         self._canceller: EchoCanceller | None = None
         self.hears_through_array = False
+        self.floor_is_free = True  # no onset or pause is being timed
 
     @contextlib.asynccontextmanager
     async def microphone(self) -> AsyncIterator[Microphone]:
@@ -39,7 +40,7 @@ class SoundCard:
         def deliver(samples: Samples) -> None:
             loop.call_soon_threadsafe(self._listener, ear.hear(samples))
 
-        async with Microphone(self._input, deliver) as microphone:
+        async with Microphone(self._input, deliver, lambda: self.floor_is_free) as microphone:
             self._canceller, self.hears_through_array = (
                 ear.canceller,
                 RESPEAKER_CARD in microphone.description,

@@ -20,7 +20,8 @@ from .snapshot import ComponentState, Node, Snapshot, TurnState
 from .turn import Turn
 from .wiring import Parts
 
-IDLE_TICK_SECONDS = 0.1
+TICK_SECONDS = 0.1
+RESTING_TICK_SECONDS = 0.25  # with no turn and no camera, only watchdogs are waiting
 SHUTDOWN_SECONDS = 1.8
 
 _RING: dict[str, Pattern] = {
@@ -74,7 +75,10 @@ class Controller:
             self.tick()
             if until():
                 return
-            timer = asyncio.get_running_loop().call_later(IDLE_TICK_SECONDS, self.wake)
+            busy = self.conversation.turns or self.board.cameras
+            timer = asyncio.get_running_loop().call_later(
+                TICK_SECONDS if busy else RESTING_TICK_SECONDS, self.wake
+            )
             await self._woken.wait()
             timer.cancel()
             await asyncio.sleep(0)
@@ -89,7 +93,7 @@ class Controller:
             await self._woken.wait()
 
     def tick(self) -> None:
-        self.parts.tend(muted=self.conversation.floor.mute_is_on)
+        self.parts.tend(self.conversation.floor.mute_is_on, self.conversation.floor.free)
         self.hearing.check_deadline()
         self.conversation.check_deadlines()
         self._woken.clear()

@@ -121,8 +121,9 @@ class Parts:
         if "respeaker" not in self._unused:
             self._has_array = self._has_array or await asyncio.to_thread(respeaker.is_plugged_in)
 
-    def tend(self, muted: bool) -> None:
+    def tend(self, muted: bool, floor_is_free: bool = True) -> None:
         """Switch each part on or off as things stand, and let its deadline fall."""
+        self._card.floor_is_free = floor_is_free
         self._has_array |= self._card.hears_through_array
         resting = {
             "microphone": muted or self.line,

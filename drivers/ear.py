@@ -9,7 +9,7 @@ import numpy as np
 import webrtcvad
 
 from .echo import EchoCanceller
-from .sound import MICROPHONE_FRAME, MICROPHONE_RATE, Samples, rms, silence, to_pcm
+from .sound import MICROPHONE_FRAME, MICROPHONE_RATE, Samples, silence, to_pcm
 
 # The ReSpeaker hums near 117 Hz, which the detector would take for a voice.
 PASS_BAND_HZ, STOP_BAND_HZ = (160, 7200), (120, 7600)
@@ -45,16 +45,24 @@ class Ear:
         samples = np.concatenate([self._left_over, samples])
         whole = len(samples) - len(samples) % MICROPHONE_FRAME
         self._left_over = samples[whole:]
-        return [self._frame(frame) for frame in samples[:whole].reshape(-1, MICROPHONE_FRAME)]
+        if not whole:
+            return []
+        raw = samples[:whole].reshape(-1, MICROPHONE_FRAME)
+        cleaned = [self.canceller.clean(frame) if self.canceller else (frame, False) for frame in raw]
+        joined = np.concatenate([frame for frame, _ in cleaned])
+        filtered, self._band_state = self._filter(self._band, joined, zi=self._band_state)
+        in_band = filtered.astype(np.float32).reshape(raw.shape)
+        levels = np.sqrt(np.square(in_band).mean(axis=1)).tolist()
+        amplified = np.frombuffer(to_pcm(in_band * self.gain), "<i2").reshape(raw.shape)
+        return [
+            SoundFrame(frame, level, self._is_voiced(pcm.tobytes(), level) and not is_echo)
+            for (frame, is_echo), level, pcm in zip(cleaned, levels, amplified, strict=True)
+        ]
 
-    def _frame(self, raw: Samples) -> SoundFrame:
-        cleaned, is_echo = self.canceller.clean(raw) if self.canceller else (raw, False)
-        filtered, self._band_state = self._filter(self._band, cleaned, zi=self._band_state)
-        in_band = filtered.astype(np.float32)
-        level = rms(in_band)
+    def _is_voiced(self, amplified: bytes, level: float) -> bool:
         self._recent_levels.append(level)
-        sounds_like_voice = self._vad.is_speech(to_pcm(in_band * self.gain), MICROPHONE_RATE)
-        loud_enough = level * self.gain >= MIN_AMPLIFIED_RMS and level >= ABOVE_NOISE * min(
-            self._recent_levels
+        return (
+            self._vad.is_speech(amplified, MICROPHONE_RATE)
+            and level * self.gain >= MIN_AMPLIFIED_RMS
+            and level >= ABOVE_NOISE * min(self._recent_levels)
         )
-        return SoundFrame(cleaned, level, sounds_like_voice and loud_enough and not is_echo)

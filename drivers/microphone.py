@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 
 import alsaaudio
@@ -12,14 +13,24 @@ from .threaded import ThreadedDevice
 
 RESPEAKER_CHANNELS = 6  # asked for fewer, ALSA would mix the raw microphones and the playback back in
 BUFFER_FRAMES = 50
+RESTING_PERIODS = 8
 
 
 class Microphone(ThreadedDevice):
-    """Calls `deliver` on its own thread with each block of the first channel."""
+    """Calls `deliver` on its own thread with each block of the first channel.
 
-    def __init__(self, name: alsa.DeviceName, deliver: Callable[[Samples], None]) -> None:
+    Waking is most of what listening costs, so while `may_rest` holds, the blocks are longer.
+    """
+
+    def __init__(
+        self,
+        name: alsa.DeviceName,
+        deliver: Callable[[Samples], None],
+        may_rest: Callable[[], bool] = lambda: False,
+    ) -> None:
         self._name = name
         self._deliver = deliver
+        self._may_rest = may_rest
 
     def _open(self) -> None:
         self.description = self._name.resolve()
@@ -36,10 +47,13 @@ class Microphone(ThreadedDevice):
             self._channels = self._pcm.info()["channels"]
 
     def _step(self) -> None:
+        periods = RESTING_PERIODS if self._may_rest() else 1
+        if periods > 1:
+            time.sleep((periods - 1) * MICROPHONE_FRAME / MICROPHONE_RATE)
         with alsa.faults("microphone", self.description, "audio.input"):
-            length, data = self._pcm.read()
-        if length > 0:  # an overrun is negative, and the stream has recovered from it already
-            self._deliver(from_pcm(data)[:: self._channels])
+            # An overrun gives no data, and the stream has recovered from it already.
+            data = b"".join(self._pcm.read()[1] for _ in range(periods))
+        self._deliver(from_pcm(data)[:: self._channels])
 
     def _close(self) -> None:
         self._pcm.close()

@@ -6,9 +6,8 @@ import re
 
 from .plain_speech import UnspokenFilter, plain
 
-MIN_WORDS = 3  # fewer would be over before the next clause is ready
+MIN_WORDS = 3  # after the first clause; a list read word by word sounds broken
 MAX_WORDS = 40
-GROWTH = 4  # a clause can be made in the time that it takes to say a quarter as many words
 
 _CLOSING = r"""["'”’)*_]*"""
 _BREAK = re.compile(
@@ -42,18 +41,22 @@ class Clauses:
         return self._take(len(self._text))
 
     def _next_break(self) -> int | None:
+        least = MIN_WORDS if self._words_said else 1
         for mark in _BREAK.finditer(self._text):
             clause = self._text[: mark.end()]
-            long_enough = len(plain(clause).split()) >= MIN_WORDS or mark[0] in "。，？！"
+            long_enough = len(plain(clause).split()) >= least or mark[0] in "。，？！"
             if long_enough and not _ABBREVIATION.search(clause):
                 return mark.end()
-        limit = min(GROWTH * self._words_said, MAX_WORDS) or MAX_WORDS
         words = list(_WHOLE_WORD.finditer(self._text))
-        if len(words) < limit:
+        if len(words) < self._most_words():
             return None
         # The loudspeaker would run dry before the punctuation came. "3.5 km" and "Dr. Lee" stay together.
         safe = [word for word in words if word[0][-1].isalpha()]
         return (safe or words)[-1].end()
+
+    def _most_words(self) -> int:
+        """What can be written and synthesised while earlier words play: several each, less a start-up."""
+        return min(int(4.5 * self._words_said - 1.5), MAX_WORDS) if self._words_said else MAX_WORDS
 
     def _take(self, end: int) -> list[str]:
         clause, self._text = plain(self._text[:end]), self._text[end:]

@@ -15,7 +15,8 @@ def cut(pieces):
     "expected",
     [
         ["Dr. Lee comes at 9 a.m. tomorrow.", "It is 3.5 km away."],
-        ["Sure, I can help,", "if you like."],
+        ["Sure,", "I can help,", "if you like."],
+        ["We need some milk,", "eggs, tea, fresh jam,", "I should think."],
         ["It costs about 1,250 dollars at 10:30 on example.com today."],
         ["We could ask J. R. Smith,", "e.g. on Monday."],
         ["She said it was 5.", "Then she left."],
@@ -35,6 +36,7 @@ def test_a_comma_releases_its_clause_without_waiting_for_the_next_token():
 def test_a_long_stretch_with_no_punctuation_is_released_before_the_first_clause_has_played():
     words = ["I", " think", " so,", *[" word"] * 30]
     assert [len(clause.split()) for clause in cut(words)] == [3, 12, 18]
+    assert [len(clause.split()) for clause in cut(["Sure,", *[" word"] * 13])] == [1, 3, 10]
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ async def test_a_question_is_answered_aloud_and_stored(home):
 async def test_the_reply_is_drafted_at_a_short_silence_and_held_until_the_turn_is_over(home):
     await home.say("What time is it?")
     await home.wait(0.2)
-    assert home.tts.requests == ["Noted, thank you."]
+    assert home.tts.requests == ["Noted,", "thank you."]
     assert home.seconds_played == 0 and await home.stored() == []
     await home.wait(0.6)
     assert home.sounding

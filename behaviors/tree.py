@@ -26,7 +26,7 @@ def build_tree(board: Blackboard) -> Behaviour:
         first_of(
             "Act",
             _converse(board, gate),
-            sequence("Read ahead", read_ahead.PromptChanged(board), read_ahead.Read(board)),
+            sequence("Read ahead", read_ahead.PromptChanged(board), read_ahead.Read(board), memory=True),
         ),
     )
 

@@ -38,15 +38,21 @@ def export(stream: IO[str]) -> None:
     stream.write("}\n")
 
 
+def _is_backup(file: Path) -> bool:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return FILE_NAME in archive.namelist()
+    except (zipfile.BadZipFile, OSError):
+        return False
+
+
 def backup(data_dir: Path, target: Path) -> int:
     """Write one snapshot and its media as a ZIP file, whole or not at all, and count the media."""
     if data_dir.resolve() in target.resolve().parents:
         raise UsageFault(
             "A backup inside the data directory would outlive forgetting", "choose another folder"
         )
-    if target.exists() and not (
-        target.is_file() and (zipfile.is_zipfile(target) or not target.stat().st_size)
-    ):
+    if target.exists() and not (target.is_file() and (_is_backup(target) or not target.stat().st_size)):
         raise UsageFault(f"{target} exists and is not an earlier backup", "choose another name")
     try:
         with tempfile.TemporaryDirectory(prefix=".egg-backup-", dir=target.parent) as scratch:

@@ -20,7 +20,7 @@ from .database import column, db, insert, rows
 from .inspector import Item
 from .language import STOPWORDS, words
 from .ledger import Ledger, retired_digest
-from .schema import SEARCHABLE, TABLES, Evidence, Kind, Retired, State, Words
+from .schema import SEARCHABLE, TABLES, Claim, Edge, Evidence, Kind, Retired, State, Turn, Words
 
 EXAMPLES = 10
 _SPACED_LETTERS = r"a-z\u00c0-\u024f\u0370-\u052f"  # Latin, Greek and Cyrillic
@@ -152,10 +152,18 @@ def _person(name: str) -> tuple[list[str], list[str], list[int]]:
         "WITH them AS (SELECT value FROM json_each(?)) SELECT id FROM evidence WHERE speaker_id IN them"
         # What someone else is known to have said in their presence stays.
         " UNION SELECT id FROM mention JOIN evidence ON id = evidence_id"
-        " WHERE entity_id IN them AND (role = 'about' OR speaker_id IS NULL)",
-        json.dumps(entities),
+        " WHERE entity_id IN them AND (role = 'about' OR speaker_id IS NULL)"
+        # What they said before they gave their name.
+        " UNION SELECT id FROM evidence WHERE speaker_id IS NULL AND kind = ? AND episode_id IN"
+        " (SELECT episode_id FROM evidence WHERE speaker_id IN them AND kind = ?)",
+        *(json.dumps(entities), Kind.SAID, Kind.NAME),
     )
-    return entities, names, involved + _holding("|".join(patterns))
+    namesakes = column(
+        "SELECT evidence_id FROM claim JOIN entity ON entity.id = subject_id WHERE key IS NOT NULL"
+        " AND kind = ? AND subject_id NOT IN (SELECT value FROM json_each(?))",
+        *(identity.PERSON, json.dumps(entities)),
+    )
+    return entities, names, [*involved, *set(_holding("|".join(patterns))).difference(namesakes)]
 
 
 def _name_pattern(name: str) -> str:
@@ -190,10 +198,21 @@ def _holding(pattern: str) -> list[int]:
         evidence
         for table, field in _columns(Words)
         for evidence, text in db.execute(
-            table.select(table._meta.fields.get("evidence", Evidence.id), field).where(field != "")
+            table.select(table._meta.fields.get("evidence", Evidence.id), field).where(
+                field != "", _is_from_people(table, field)
+            )
         )
         if search(text)
     ]
+
+
+def _is_from_people(table: Any, field: Any) -> Any:
+    """The store's own labels are not: `talk` must not take every edge that says `talked with`."""
+    if table is Edge:
+        return Edge.stated
+    if table is Turn:
+        return ~Turn.addressed
+    return Claim.key.is_null() if field is Claim.attribute else field.is_null(False)
 
 
 def all_that_is_kept() -> Iterator[str]:

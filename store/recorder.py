@@ -147,7 +147,8 @@ class Recorder:
                 sources.append(recalled)
         if turn.reply and len(sources) > len(turn.evidence):  # else it rests on something just forgotten
             for earlier in turn.history:
-                sources += column("SELECT evidence_id FROM turn WHERE id = ?", earlier)
+                sql = "SELECT id FROM evidence WHERE turn = ? AND +kind IN (?, ?)"
+                sources += column(sql, earlier, Kind.SAID, Kind.REPLY)
             self._ledger.evidence(Kind.REPLY, turn.time, turn.reply, sources, turn=turn.id, episode=episode)
 
     def _action(self, action: ActionRecord) -> None:

@@ -36,6 +36,7 @@ class Draft:
     reason: str = ""  # why the audio was rejected, or why the model chose silence
     fault: Fault | None = None
     facts: list[Fact] = field(default_factory=list)
+    off_record: bool = False  # it erased something, which its own words may well repeat
     accepted: asyncio.Event = field(default_factory=asyncio.Event)
     tags: list[Tag] = field(default_factory=list)
     timings_ms: dict[str, int] = field(default_factory=dict)

@@ -121,6 +121,7 @@ class ConfirmForgetting(Action):
         request = board.history.forget_request
         assert request
         board.history.clear()
+        turn.draft.off_record = True
         turn.draft.evidence, turn.draft.history = (), ()
         forgotten = await board.store.forget(request.selection)
         if forgotten.remaining_traces:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from py_trees.common import Status
 
 from drivers.sound import MICROPHONE_RATE, encode
@@ -36,9 +38,10 @@ class Remember(Leaf):
         turn, now = self.board.turn, self.board.clock.now()
         record, stored = _record(turn, self._was_addressed(turn)), None
         if turn.state != "rejected":
-            self.board.history.add(record, now)
+            kept = _without_words(record) if turn.draft.off_record else record
+            self.board.history.add(kept, now)
             self.board.governor.stir(now)
-            stored = self.board.store.write(record)
+            stored = self.board.store.write(kept)
         self.board.report(Remembered(record, stored))
         return self.because(turn.state, Status.SUCCESS)
 
@@ -48,6 +51,10 @@ class Remember(Leaf):
             return False
         judged = turn.source != "voice" or turn.draft.has_words
         return judged or not self.board.history.amid_side_talk(self.board.clock.now())
+
+
+def _without_words(record: TurnRecord) -> TurnRecord:
+    return replace(record, heard="(agreed to forgetting)", reply="", audio=None, facts=(), evidence=())
 
 
 def _record(turn: TurnView, addressed: bool) -> TurnRecord:

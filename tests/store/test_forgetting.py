@@ -146,3 +146,32 @@ async def test_a_running_store_notices_forgetting_here_or_elsewhere(store):
     assert await found(store, "code") == []
     await write(store, turn("Its episode is gone, and this still lands"))
     assert await store.verify() == []
+
+
+async def test_matching_spares_what_only_the_stores_own_labels_match(store):
+    lines = [("Ana", "The tulips are out"), ("Bo", "So are the roses")]
+    await store.import_lines([ImportRecord(NOON + n, *line) for n, line in enumerate(lines)])
+    for label in ("talk", "name"):
+        assert (await store.preview(Matching(label))).total == 0
+
+
+async def test_a_reply_that_repeats_an_earlier_reply_goes_with_its_source(store, data_dir):
+    await write(store, turn("The code is marzipan"))
+    (fact,) = await store.search("marzipan", 1)
+    asked = turn("What is the code?", "It is marzipan.", evidence=(fact,))
+    await write(store, asked, turn("Say that again", "It was marzipan.", history=(asked.id,)))
+    await store.forget(Items((fact.id,)))
+    assert files_holding(data_dir, "marzipan") == []
+
+
+async def test_a_person_is_forgotten_from_before_they_gave_their_name(store, data_dir):
+    await write(store, turn("My password is marzipan"), turn("Call me Zebedee", facts=(Naming("Zebedee"),)))
+    await store.forget(Person("Zebedee"))
+    assert files_holding(data_dir, "marzipan") == []
+
+
+async def test_a_namesake_keeps_their_name(store):
+    lines = [("Sam", "I play the oboe"), ("Sam Jones", "I grow tulips")]
+    await store.import_lines([ImportRecord(NOON + n * DAY, *line) for n, line in enumerate(lines)])
+    await store.forget(Person("Sam"))
+    assert [hit.speaker for hit in await store.search("tulips", 1)] == ["Sam Jones"]

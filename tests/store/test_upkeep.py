@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from config.faults import Fault
+from config.faults import Fault, UsageFault
 from config.settings import MemorySettings
 from store import archive
 from store.database import FILE_NAME
@@ -160,3 +160,12 @@ async def test_a_bad_backup_changes_nothing(store, tmp_path):
         with pytest.raises(Fault):
             archive.restore(other.data_dir, tmp_path / name)
     assert [record.heard for record in await other.turns()] == ["Still here"]
+
+
+async def test_a_backup_never_replaces_another_zip_file(store, tmp_path):
+    with zipfile.ZipFile(photos := tmp_path / "photos.zip", "w") as other:
+        other.writestr("cat.jpg", "purr")
+    with pytest.raises(UsageFault, match="not an earlier backup"):
+        archive.backup(store.data_dir, photos)
+    for _ in range(2):
+        archive.backup(store.data_dir, tmp_path / "backup.zip")

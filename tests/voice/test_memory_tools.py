@@ -72,8 +72,8 @@ async def test_forgetting_asks_first_and_then_leaves_no_byte_and_no_history(home
     assert (await home.talk("Forget that document, please.")).reply == "Shall I erase those for good?"
     assert await remembered(home, "passport") == [FACT]
 
-    assert (await home.talk("Yes, do it.")).outcome == "answered"
-    assert "were erased" in home.chat.prompt and "drawer" not in home.chat.prompt
+    assert (await home.talk("The drawer thing? Yes, do it.")).outcome == "answered"
+    assert "were erased" in home.chat.prompt and "blue" not in home.chat.prompt
     await home.talk("What did I say?")
     assert "drawer" not in home.chat.prompt
     await home.stored()

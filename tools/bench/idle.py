@@ -13,7 +13,7 @@ MAX_PERCENT = 5
 
 def run(shared: Path) -> dict[str, float]:
     with from_rig(shared, "room").Room() as room, controller_in(room, {}) as (_, pid):
-        room.wait(5)
+        room.wait(10)  # the chat model reads ahead once, at the start
         before = _cpu_seconds(pid)
         room.wait(SECONDS)
         percent = round(100 * (_cpu_seconds(pid) - before) / SECONDS, 1)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, TypeVar
 
 from config.settings import Settings
 from drivers.camera import Frame
@@ -21,7 +21,9 @@ from .events import Event
 from .scene import Scene, View
 from .sense.attention import Target
 from .sense.governor import Governor
+from .sense.sight import Lenses, Sight
 from .sense.sounds import RecentSounds
+from .sense.track import Track
 from .work import Work
 
 _Part = TypeVar("_Part", covariant=True)
@@ -100,6 +102,8 @@ class Blackboard:
     detector: Service[Detector]
     direction: Service[DirectionSource]
     cameras: dict[str, Service[FrameSource]]
+    lenses: Lenses
+    governor: Governor
 
     # Written by leaves.
     turn: TurnView = field(init=False)  # the one that Converse works on during this tick
@@ -107,16 +111,40 @@ class Blackboard:
     views: dict[str, View] = field(default_factory=dict)
     target: Target | None = None
     focused_camera: str | None = None
-    governor: Governor = field(default_factory=Governor)
+    sight: Sight = field(default_factory=Sight)
     recent_sounds: RecentSounds = field(default_factory=RecentSounds)
 
     def scene(self) -> Scene:
-        reading = self.direction.part and self.direction.part.reading
         return Scene(
             views=tuple(sorted(self.views.values(), key=lambda view: view.camera != self.focused_camera)),
             sounds=self.recent_sounds.labels(self.clock.now()),
-            direction_degrees=reading.direction_degrees if reading else None,
+            direction_degrees=self.direction_degrees,
         )
+
+    @property
+    def direction_degrees(self) -> float | None:
+        reading = self.direction.part and self.direction.part.reading
+        return reading.direction_degrees if reading else None
+
+    @property
+    def tracks(self) -> list[Track]:
+        return [track for view in self.views.values() for track in view.tracks]
+
+    def track(self, track_id: str | None) -> Track | None:
+        return next((track for track in self.tracks if track.id == track_id), None)
+
+    def note(self, track_id: str, **known: Any) -> None:
+        """Add to what is known of a track, if it is still in view."""
+        for camera, view in self.views.items():
+            if any(track.id == track_id for track in view.tracks):
+                tracker = self.sight.trackers[camera]
+                tracker.note(track_id, **known)
+                self.views[camera] = replace(view, tracks=tracker.tracks)
+
+    def is_due(self, last_at: float, interval: float) -> bool:
+        """The interval stretches as alertness falls."""
+        now = self.clock.now()
+        return (now - last_at) * self.governor.alertness(now) >= interval - 1e-6
 
     @property
     def someone_waits(self) -> bool:

@@ -44,7 +44,7 @@ class ReplyFailed:
 @dataclass(frozen=True)
 class Remembered:
     record: TurnRecord
-    stored: Future[None] | None  # `None` for rejected audio, which is never kept
+    stored: Future[None] | None  # `None` for what is never kept: rejected audio, or a private person's turn
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ NOTICE_COOLDOWN_SECONDS = 10
 
 @dataclass(frozen=True)
 class Proposal:
-    kind: Literal["speak", "focus_camera", "tool"]
+    kind: Literal["speak", "focus_camera", "inspect_entity", "tool"]
     target: str
     turn: TurnView | None = None
     own_policy: Callable[[], str | None] | None = None  # a tool's; one without is refused
@@ -33,6 +33,7 @@ class Gate:
         self._policies = {
             "speak": self._why_not_speak,
             "focus_camera": self._why_not_focus,
+            "inspect_entity": self._why_not_inspect,
             "tool": self._why_not_call,
         }
         self._quiet_about_faults_until = float("-inf")
@@ -70,6 +71,11 @@ class Gate:
 
     def _why_not_focus(self, proposal: Proposal) -> str | None:
         return None if proposal.target in self._board.views else "that camera is not live"
+
+    def _why_not_inspect(self, proposal: Proposal) -> str | None:
+        if not (track := self._board.track(proposal.target)):
+            return "it is no longer in view"
+        return "that person asked not to be remembered" if track.private else None
 
     def _why_not_call(self, proposal: Proposal) -> str | None:
         if not (proposal.turn and proposal.turn.draft.accepted.is_set()):

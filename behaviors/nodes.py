@@ -99,9 +99,9 @@ def sequence(name: str, *children: Behaviour, memory: bool = False) -> Behaviour
     return Sequence(name, memory, list(children))
 
 
-def first_of(name: str, *children: Behaviour) -> Behaviour:
-    """The first that does not fail; it stops any that was running below it."""
-    return Selector(name, False, list(children))
+def first_of(name: str, *children: Behaviour, memory: bool = False) -> Behaviour:
+    """The first that does not fail; without `memory`, it stops any that was running below it."""
+    return Selector(name, memory, list(children))
 
 
 def together(name: str, *children: Behaviour) -> Behaviour:

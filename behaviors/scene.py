@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from drivers.camera import Frame
 
-from .sense.tracking import Track
+from .sense.track import Track
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,8 @@ class View:
     camera: str
     frame: Frame
     tracks: tuple[Track, ...]
+    analysed: Frame | None = None  # the one that the tracks are from; `frame` is the newest
+    scenes: tuple[str, ...] = ()  # proposals
 
 
 @dataclass(frozen=True)
@@ -23,5 +25,9 @@ class Scene:
     direction_degrees: float | None = None
 
     @property
+    def tracks(self) -> tuple[Track, ...]:
+        return tuple(track for view in self.views for track in view.tracks)
+
+    @property
     def entities(self) -> tuple[str, ...]:
-        return tuple(track.id for view in self.views for track in view.tracks)
+        return tuple(track.id for track in self.tracks if track.is_entity)

@@ -8,8 +8,9 @@ from . import tidy
 from .blackboard import Blackboard
 from .converse import compose, deliver, read_ahead, reply, settle
 from .gate import Gate
+from .learn import chores, objects, text
 from .nodes import Independently, first_of, sequence, together
-from .sense import attend, hear, watch
+from .sense import attend, glances, hear, naming, watch
 
 
 def build_tree(board: Blackboard) -> Behaviour:
@@ -19,7 +20,8 @@ def build_tree(board: Blackboard) -> Behaviour:
         Independently(
             "Sense",
             *(_watch(board, camera) for camera in board.cameras),
-            sequence("Attend", attend.Choose(board), attend.Focus(board, gate)),
+            sequence("Name", naming.Stale(board), naming.LookUp(board), memory=True),
+            sequence("Attend", attend.Choose(board), attend.Focus(board)),
             _hear_the_room(board),
         ),
         sequence("Tidy", tidy.Due(board), tidy.Sweep(board), memory=True),
@@ -27,8 +29,16 @@ def build_tree(board: Blackboard) -> Behaviour:
             "Act",
             _converse(board, gate),
             sequence("Read ahead", read_ahead.PromptChanged(board), read_ahead.Read(board), memory=True),
+            _learn(board),
         ),
     )
+
+
+def watch_another(tree: Behaviour, board: Blackboard, camera: str) -> None:
+    """For a camera that was plugged in after the tree was built."""
+    sense = tree.children[0]
+    assert isinstance(sense, Independently)
+    sense.insert_child(_watch(board, camera), len(board.cameras) - 1)
 
 
 def _watch(board: Blackboard, camera: str) -> Behaviour:
@@ -36,7 +46,12 @@ def _watch(board: Blackboard, camera: str) -> Behaviour:
     return sequence(
         f"Watch {camera}",
         first_of("See", watch.Live(eye), watch.LoseSight(eye)),
-        sequence("Look", watch.Due(eye), watch.Detect(eye), watch.Track(eye), memory=True),
+        sequence(
+            "Look",
+            *(watch.Due(eye), watch.Detect(eye), watch.Track(eye)),
+            *(glances.Pose(eye), glances.Recognise(eye), glances.ProposeScene(eye)),
+            memory=True,
+        ),
     )
 
 
@@ -69,3 +84,16 @@ def _converse(board: Blackboard, gate: Gate) -> Behaviour:
         first_of("Settle", settle.TurnOver(board), together("Answer", composing, delivering)),
         settle.Remember(board),
     )
+
+
+def _learn(board: Blackboard) -> Behaviour:
+    work = first_of(
+        "Chores",
+        chores.Inspect(board),
+        chores.AuditTracks(board),
+        objects.VerifyObjects(board),
+        text.ReadText(board),
+        objects.ReviewObjects(board),
+        memory=True,
+    )
+    return sequence("Learn", chores.Quiet(board), work)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import platformdirs
@@ -75,6 +75,12 @@ class CameraSettings(Section):
     """A V4L2 path, an RTSP URL or a video file."""
     rotation_degrees: Literal[0, 90, 180, 270] = 0
     """Clockwise, applied before inference."""
+    capture_size: (
+        tuple[Annotated[int, Field(ge=16, le=4096)], Annotated[int, Field(ge=16, le=2160)]] | None
+    ) = None
+    """The width and height to ask of a V4L2 camera, up to 4K; 640x480 if left out."""
+    yaw_degrees: float | None = Field(default=None, ge=-360, le=360)
+    """The direction of sound that the middle of the picture shows. With it, attention follows voices."""
 
     @field_serializer("source", when_used="json")
     def _without_password(self, source: str) -> str:
@@ -84,8 +90,45 @@ class CameraSettings(Section):
 class VisionSettings(Section):
     analysis_fps: float = Field(default=2, gt=0, le=30)
     """Detector passes a second for each camera, at most."""
-    confidence_threshold: float = Field(default=0.9, gt=0, lt=1)
-    """Detections below this are dropped."""
+    confidence_threshold: float | None = Field(default=None, gt=0, lt=1)
+    """Detections below this are dropped; 0.9 for DETR and 0.45 for YOLO if left out."""
+    detector_model: str = "detr-resnet-50"
+    """A DETR by name or folder, or the path of an Ultralytics checkpoint such as `yoloe-11s-seg-pf.pt`."""
+    pose_model: str | None = None
+    """The path of a YOLO pose checkpoint, for posture, waving and gaze."""
+    mask_model: str | None = None
+    """The path of a SAM checkpoint, to cut an object out before it is verified."""
+    scene_model: str | None = None
+    """`clip-vit-b-32` or an open_clip folder, to propose what kind of scene each camera shows."""
+    pose_fps: float = Field(default=0.75, gt=0, le=30)
+    """Pose passes a second for each camera that shows a person, at most."""
+    scene_fps: float = Field(default=0.25, gt=0, le=30)
+    """Scene passes a second for each camera, at most."""
+
+
+class ActivitySettings(Switch):
+    idle_floor: float = Field(default=0.025, gt=0, le=1)
+    """The share of the full rates that a still, empty room gets."""
+    decay_seconds: float = Field(default=8, gt=0)
+    """The time constant with which alertness falls."""
+
+
+class IdentitySettings(Switch):
+    face_model: str = "sface"
+    """`sface`, or a folder with one ONNX file that takes and gives what SFace does."""
+    match_threshold: float = Field(default=0.45, ge=0.3, le=1)
+    """The least similarity at which two faces are one person."""
+    match_margin: float = Field(default=0.08, ge=0, le=1)
+    """How far the best match must be ahead of the next person, and a new face below the threshold."""
+
+
+class ObjectSettings(Switch):
+    embedding_model: str = "dinov2-small"
+    """A DINOv2, by name or folder."""
+    similarity_threshold: float = Field(default=0.86, gt=0, le=1)
+    """From this similarity on, the vision model is asked whether two things are one."""
+    minimum_confidence: float = Field(default=0.7, ge=0, le=1)
+    """A verdict of the vision model below this counts as a no."""
 
 
 class ServiceSettings(Section):
@@ -136,8 +179,23 @@ class ChatSettings(ServiceSettings):
 
 
 class VlmSettings(ServiceSettings):
-    backend: Literal["auto", "ollama", "builtin", "openai"] = "auto"
-    """The kind of server that the vision model runs on."""
+    backend: Literal["auto", "ollama", "builtin", "openai", "none"] = "auto"
+    """`auto` takes `ollama` where it has a vision model, else `builtin`. It is opened only with a camera."""
+    context_tokens: int = Field(default=4096, ge=1024)
+    """For Ollama. If chat uses the same model, keep the two equal, or it reloads at every switch."""
+
+
+class RefinementSettings(ServiceSettings):
+    backend: Literal["none", "omnius"] = "none"
+    """What gives weak text a second reading."""
+
+
+class OcrSettings(Switch):
+    interval_seconds: float = Field(default=60, ge=1)
+    """The least time between two searches of one camera's whole frame."""
+    minimum_confidence: float = Field(default=0.8, ge=0, le=1)
+    """Lines below this are dropped."""
+    refinement: RefinementSettings = RefinementSettings()
 
 
 class TtsSettings(ServiceSettings):
@@ -169,10 +227,10 @@ class Settings(Section):
     panel: PanelSettings = PanelSettings()
     audio: AudioSettings = AudioSettings()
     camera_discovery: Switch = Switch()
-    """At start, add every V4L2 camera that is not listed."""
+    """Add every V4L2 camera that is not listed, whenever it is plugged in."""
     cameras: tuple[CameraSettings, ...] = ()
     vision: VisionSettings = VisionSettings()
-    activity: Switch = Switch()
+    activity: ActivitySettings = ActivitySettings()
     """Look less often at a still, empty room."""
     asr: AsrSettings = AsrSettings()
     chat: ChatSettings = ChatSettings()
@@ -180,11 +238,16 @@ class Settings(Section):
     sounds: SoundsSettings = SoundsSettings()
     memory: MemorySettings = MemorySettings()
     vlm: VlmSettings = VlmSettings()
-    """Accepted and checked; no feature asks a vision model yet."""
-    identity: Switch = Switch()
-    """Accepted; no face is collected, whichever way it is set."""
-    object_learning: Switch = Switch()
-    """Accepted; no object's appearance is collected, whichever way it is set."""
+    identity: IdentitySettings = IdentitySettings()
+    """Recognise people by their faces. Switched off, no face or picture of a person is collected."""
+    object_learning: ObjectSettings = ObjectSettings()
+    """Verify and remember things. Switched off, none is collected."""
+    ocr: OcrSettings = OcrSettings()
+    """Read the text in view."""
+
+    @property
+    def learns_objects(self) -> bool:
+        return self.object_learning.enabled and self.vlm.backend != "none"
 
     @field_validator("data_dir")
     @classmethod

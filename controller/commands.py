@@ -11,6 +11,8 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from behaviors.converse.draft import Draft, Source
 from behaviors.converse.endpointing import Utterance
 from behaviors.events import Event, Remembered
+from behaviors.gate import Refused
+from behaviors.sense import actions
 from config.faults import Fault
 from config.preferences import Preferences
 from config.settings import Settings
@@ -108,6 +110,29 @@ class Commands:
     async def disconnect_line(self) -> None:
         self.controller.parts.line = None
         self.controller.wake()
+
+    @_on_control_loop
+    async def focus_camera(self, camera: str) -> None:
+        try:
+            actions.focus_camera(self.controller.board, camera, asked=True)
+        except Refused as refusal:
+            raise Fault(f"It cannot focus there: {refusal}", "choose another camera") from None
+
+    @_on_control_loop
+    async def inspect_entity(self, track: str) -> None:
+        """The tree does it once nobody is talking, and the description appears on the track."""
+        if not self.controller.board.lenses.vlm.part:
+            raise Fault("There is no vision model to ask", "see vlm in the overview")
+        self.controller.board.sight.to_inspect = track
+
+    @_on_control_loop
+    async def stop_remembering(self, profile: str) -> None:
+        await actions.stop_remembering(self.controller.board, profile)
+
+    @_on_control_loop
+    async def refresh_labels(self) -> None:
+        """After a rename, a merge or a split."""
+        self.controller.board.sight.labels_are_stale = True
 
     def _prefer(self, preferences: Preferences) -> None:
         controller = self.controller

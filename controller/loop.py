@@ -7,8 +7,8 @@ import contextlib
 from collections.abc import AsyncIterator, Callable, Mapping
 
 from behaviors import events
-from behaviors.tree import build_tree
-from config.settings import Settings
+from behaviors.tree import build_tree, watch_another
+from config.settings import CameraSettings, Settings
 from drivers.clock import Clock
 from drivers.playback import Outlet
 from drivers.respeaker import Pattern
@@ -53,6 +53,12 @@ class Controller:
 
     def wake(self) -> None:
         self._woken.set()
+
+    def add_camera(self, camera: CameraSettings) -> None:
+        self.board.cameras[camera.id] = self.parts.add_camera(camera)
+        watch_another(self.tree, self.board, camera.id)
+        self.snapshot = self._snapshot(Node.of(self.tree))
+        self.wake()
 
     @contextlib.asynccontextmanager
     async def started(self) -> AsyncIterator[None]:
@@ -117,6 +123,10 @@ class Controller:
         """Something was erased from the store, so the running conversation goes too."""
         self.board.history.clear()
         self._times_forgotten += 1
+        self.board.sight.audits.clear()
+        self.board.sight.labels_are_stale = True
+        for track in self.board.tracks:
+            self.board.note(track.id, description="", text=track.text and "")
         self._last_turn = self.conversation.last_admitted = None
         self.wake()
 
@@ -145,6 +155,9 @@ class Controller:
             last_turn=self._last_turn,
             history=board.history.recent,
             times_forgotten=self._times_forgotten,
+            cameras=tuple(board.cameras),
+            waiting_audits=len(board.sight.audits),
+            dropped_audits=board.sight.dropped_audits,
             views=tuple(board.views.values()),
             alertness=round(board.governor.alertness(self.clock.now()), 2),
             target=board.target,

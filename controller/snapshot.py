@@ -72,6 +72,9 @@ class Snapshot:
     last_turn: TurnState | None  # the one most recently put away
     history: tuple[TurnRecord, ...]
     times_forgotten: int  # pages that show memories read them again when this changes
+    cameras: tuple[str, ...]
+    waiting_audits: int
+    dropped_audits: int
     views: tuple[View, ...]
     alertness: float
     target: Target | None

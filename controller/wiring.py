@@ -10,8 +10,10 @@ from typing import Any
 
 from behaviors.blackboard import Blackboard, ConversationView
 from behaviors.events import Event
+from behaviors.sense.governor import Governor
+from behaviors.sense.sight import Lenses
 from behaviors.work import Work
-from config.settings import Settings
+from config.settings import CameraSettings, Settings
 from drivers import respeaker
 from drivers.camera import Camera
 from drivers.clock import Clock
@@ -25,6 +27,7 @@ from store.store import Store
 
 from .audio import Line, Listener, SoundCard
 from .component import Component, Opener
+from .eyes import LENSES, lens_table
 from .recovery import Patience
 
 MICROPHONE = Patience(open_seconds=15, first_retry_seconds=0.25, longest_retry_seconds=5, fresh_seconds=1.5)
@@ -51,16 +54,33 @@ class Parts:
         self.settings = settings  # each opener reads it anew, so a restarted part takes up a new choice
         self.line: Line | None = None
         self.store = Store(settings.data_dir)
-        self.components: dict[str, Component[Any]] = {}
         self._clock, self._wake = clock, wake
         self._card = SoundCard(lambda: self.settings.audio, outlet, listener)
         self._unused: set[str] = set()
         self._has_array = "respeaker" in stand_ins
-        for name, opener, patience, needed in self._table():
-            stand_in = stand_ins.get(name, opener if needed else None)
-            self.components[name] = Component(name, stand_in or opener, patience, clock, wake)
-            if stand_in is None:
-                self._unused.add(name)
+        self._stand_ins = stand_ins
+        self.components = {row[0]: self._component(*row) for row in self._table()}
+        # These join the others with the first camera, so that they cost nothing without one.
+        self._lenses = {
+            name: self._component(name, how, MODEL, wanted) for name, how, wanted in lens_table(settings)
+        }
+        for camera in settings.cameras:
+            self.add_camera(camera)
+
+    def add_camera(self, camera: CameraSettings) -> Component[Any]:
+        name = camera_component(camera.id)
+        added = self._component(name, partial(Camera, camera, self._clock.now), DEVICE, True)
+        # A new table, since the panel's thread may be reading the old one.
+        self.components = self.components | self._lenses | {name: added}
+        if self._stand_ins.get("detector", True):
+            self._unused.discard("detector")
+        return added
+
+    def _component(self, name: str, opener: Opener, patience: Patience, needed: object) -> Component[Any]:
+        stand_in = self._stand_ins.get(name, opener if needed else None)
+        if stand_in is None:
+            self._unused.add(name)
+        return Component(name, stand_in or opener, patience, self._clock, self._wake)
 
     def _table(self) -> list[tuple[str, Opener, Patience, object]]:
         """Each part's name, how to open it, how long to wait for it, and whether these settings need it."""
@@ -84,14 +104,10 @@ class Parts:
             ("store", self.store.connect, STORE, True),
             ("embeddings", self._embedder, MODEL, True),
             ("detector", partial(open_detector, settings.vision), MODEL, settings.cameras),
-            *(
-                (camera_component(camera.id), partial(Camera, camera, self._clock.now), DEVICE, True)
-                for camera in settings.cameras
-            ),
         ]
 
     def blackboard(self, conversation: ConversationView, report: Callable[[Event], None]) -> Blackboard:
-        parts = self.components
+        parts, activity = self.components, self.settings.activity
         array_points = self.settings.audio.doa_mode == "respeaker_usb"
         return Blackboard(
             settings=self.settings,
@@ -109,6 +125,8 @@ class Parts:
             detector=parts["detector"],
             direction=parts["respeaker" if array_points else "serial direction"],
             cameras={camera.id: parts[camera_component(camera.id)] for camera in self.settings.cameras},
+            lenses=Lenses(**{name.replace(" ", "_"): self._lenses[name] for name in LENSES}),
+            governor=Governor(activity.idle_floor if activity.enabled else 1, activity.decay_seconds),
         )
 
     @property

@@ -66,7 +66,10 @@ class Camera(ThreadedDevice):
         if "://" in source:
             kind, self._capture = "network stream", captures.open_stream(source, self._name)
         elif device := v4l2.device_path(source):
-            kind, self._capture = str(device), captures.open_device(device, self._name)
+            kind, self._capture = (
+                str(device),
+                captures.open_device(device, self._name, self._settings.capture_size),
+            )
         else:
             self._file = Path(source).expanduser()
             kind = self._file.name

@@ -40,9 +40,11 @@ _DEVICE_TROUBLES = {
 }
 
 
-def open_device(path: Path, name: str) -> cv2.VideoCapture:
+def open_device(path: Path, name: str, size: tuple[int, int] | None = None) -> cv2.VideoCapture:
     """A V4L2 camera, in the largest mode that its USB bus has room for."""
-    for mode in DEVICE_MODES:
+    wanted = [(*size, 30), (*size, 15)] if size else []
+    smaller = [mode for mode in DEVICE_MODES if not size or mode[0] < size[0]]
+    for mode in wanted + smaller:
         try:
             return _open_in_mode(path, name, mode)
         except OSError as error:

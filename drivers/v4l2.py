@@ -8,7 +8,7 @@ import re
 import struct
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -109,3 +109,25 @@ def _id_for(link: Path) -> str:
 def with_discovered_cameras(settings: Settings) -> Settings:
     found = discover(settings.cameras) if settings.camera_discovery.enabled else []
     return settings.model_copy(update={"cameras": (*settings.cameras, *found)})
+
+
+class Hotplug:
+    """Notices cameras that are plugged in later. Nodes are opened only when the list of them has changed."""
+
+    def __init__(self, listed: Sequence[CameraSettings]) -> None:
+        self._listed = list(listed)
+        self._examined: list[tuple[Path, int]] = []
+        self._seen = self._examined
+
+    def poll(self) -> list[CameraSettings]:
+        """A change must last from one poll to the next, since udev links a node a moment after it appears."""
+        with suppress(FileNotFoundError):  # unplugged just now
+            before, self._seen = (
+                self._seen,
+                [(node, node.stat().st_ino) for node in sorted(DEV.glob("video*"))],
+            )
+            if self._seen == before != self._examined:
+                self._examined = self._seen
+                self._listed += (found := discover(self._listed))
+                return found
+        return []

@@ -8,15 +8,25 @@ from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 from config.faults import Fault
-from config.settings import AsrSettings, ChatSettings, ServiceSettings, SoundsSettings, TtsSettings
+from config.settings import (
+    AsrSettings,
+    ChatSettings,
+    ServiceSettings,
+    SoundsSettings,
+    TtsSettings,
+    VlmSettings,
+)
 
 from .builtin.local import BuiltinChat, BuiltinRecogniser, BuiltinSoundClassifier, BuiltinSynthesiser
+from .lenses import BuiltinVisionModel
 from .manifest import MODELS
 from .remote.ollama import OllamaChat
 from .remote.omnius import OmniusChat, OmniusRecogniser, OmniusSoundClassifier, OmniusSynthesiser
 from .remote.openai import OpenAiChat, OpenAiRecogniser, OpenAiSynthesiser
+from .remote.vision import OllamaVisionModel, OpenAiVisionModel
 from .remote.whisper_service import WhisperServiceRecogniser
 from .roles import ChatModel, Recogniser, SoundClassifier, Synthesiser
+from .sight import VisionModel
 
 # In the order that `auto` tries them.
 _RECOGNISERS = {
@@ -27,6 +37,7 @@ _RECOGNISERS = {
 }
 _CHATS = {"omnius": OmniusChat, "ollama": OllamaChat, "builtin": BuiltinChat, "openai": OpenAiChat}
 _SYNTHESISERS = {"omnius": OmniusSynthesiser, "builtin": BuiltinSynthesiser, "openai": OpenAiSynthesiser}
+_VISION_MODELS = {"ollama": OllamaVisionModel, "builtin": BuiltinVisionModel, "openai": OpenAiVisionModel}
 _SOUND_CLASSIFIERS = {"omnius": OmniusSoundClassifier, "builtin": BuiltinSoundClassifier}
 
 
@@ -44,6 +55,10 @@ def open_synthesiser(settings: TtsSettings) -> AbstractAsyncContextManager[Synth
 
 def open_sound_classifier(settings: SoundsSettings) -> AbstractAsyncContextManager[SoundClassifier]:
     return _open(_SOUND_CLASSIFIERS, settings, settings.model)
+
+
+def open_vision_model(settings: VlmSettings) -> AbstractAsyncContextManager[VisionModel]:
+    return _open(_VISION_MODELS, settings, settings.model)
 
 
 def has_sound_classifier(settings: SoundsSettings) -> bool:

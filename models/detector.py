@@ -1,4 +1,4 @@
-"""The person and object detector, in a child process that gives way to speech."""
+"""The detector and the pose model, each in a child process that gives way to speech."""
 
 from __future__ import annotations
 
@@ -17,33 +17,85 @@ from .roles import Detection, Detector, Image
 from .worker import Worker
 
 MODEL = "detr-resnet-50"
-ENGINE = "models.builtin.detr_engine:Detr"
 NICENESS = 10
-INPUT_PIXELS = 512 * 288  # time follows area, and below this it starts to invent things
+DETR_CONFIDENCE = 0.9
+YOLO_CONFIDENCE = 0.45
+INPUT_PIXELS = 512 * 288  # time follows area, and below this DETR starts to invent things
 STRIDE = 32
+YOLO_SIDE = 640
 
 
 @asynccontextmanager
 async def open_detector(settings: VisionSettings) -> AsyncIterator[Detector]:
-    worker = Worker(ENGINE, weights.folder(MODEL), settings.confidence_threshold, niceness=NICENESS)
-    async with worker:
-        yield _HostedDetector(worker, f"{MODEL} ({await worker.call('describe')})")
+    name, threshold = settings.detector_model, settings.confidence_threshold
+    if name.endswith(".pt"):
+        async with open_yolo(name, threshold or YOLO_CONFIDENCE) as detector:
+            yield detector
+        return
+    engine = "models.builtin.detr_engine:Detr"
+    async with Worker(
+        engine, weights.folder(name), threshold or DETR_CONFIDENCE, niceness=NICENESS
+    ) as worker:
+        yield _HostedDetector(worker, name, await worker.call("describe"), _to_detr_size)
+
+
+@asynccontextmanager
+async def open_yolo(name: str, threshold: float = YOLO_CONFIDENCE) -> AsyncIterator[Detector]:
+    """Any Ultralytics checkpoint that finds boxes, masks or poses."""
+    checkpoint = weights.checkpoint(name)
+    async with Worker("models.builtin.yolo_engine:Yolo", checkpoint, threshold, niceness=NICENESS) as worker:
+        yield _HostedDetector(worker, checkpoint.stem, await worker.call("describe"), _to_yolo_size)
 
 
 class _HostedDetector:
-    def __init__(self, worker: Worker, description: str) -> None:
-        self._worker = worker
-        self.description = description
+    """Frames that arrive together, or while the child is busy, go to it as one batch."""
+
+    def __init__(self, worker: Worker, name: str, hardware: str, resize: Callable[[Image], Image]) -> None:
+        self._worker, self._resize = worker, resize
+        self._waiting: list[Image] = []
+        self._next: asyncio.Task[list[list[Detection]]] | None = None
+        self._busy = asyncio.Lock()
+        self.description = f"{name} ({hardware})"
+
+    @property
+    def model_seconds(self) -> float:
+        """What the last batch took inside the child."""
+        return self._worker.last_call_seconds
 
     async def detect(self, image: Image) -> Sequence[Detection]:
-        """Most confident first. The frame is shrunk here, so that little has to cross to the child."""
-        return await self._worker.call("detect", await asyncio.to_thread(_to_input_size, image))
+        """Most confident first."""
+        place = len(self._waiting)
+        self._waiting.append(image)
+        if self._next is None:
+            self._next = asyncio.create_task(self._run_batch())
+            self._next.add_done_callback(lambda task: task.cancelled() or task.exception())
+        return (await asyncio.shield(self._next))[place]
+
+    async def _run_batch(self) -> list[list[Detection]]:
+        async with self._busy:
+            images, self._waiting, self._next = self._waiting, [], None
+            # Shrunk here, so that little has to cross to the child.
+            small = await asyncio.to_thread(lambda: [self._resize(image) for image in images])
+            return await self._worker.call("detect", small)
 
     async def watch(self, fresh: Callable[[], None]) -> None:
         await self._worker.watch(fresh)
 
 
-def _to_input_size(image: Image) -> Image:
+def within(image: Image, side: int) -> Image:
+    """No larger than `side` either way."""
+    height, width = image.shape[:2]
+    if (scale := side / max(height, width)) >= 1:
+        return image
+    size = [max(1, round(each * scale)) for each in (width, height)]
+    return cast(Image, cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+
+
+def _to_yolo_size(image: Image) -> Image:
+    return within(image, YOLO_SIDE)
+
+
+def _to_detr_size(image: Image) -> Image:
     height, width = image.shape[:2]
     scale = math.sqrt(INPUT_PIXELS / (width * height))
     size = [max(1, round(side * scale / STRIDE)) * STRIDE for side in (width, height)]

@@ -14,6 +14,7 @@ import socket
 import struct
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -46,6 +47,7 @@ class Reply:
     id: int
     kind: Literal["item", "result", "fault", "crash"]
     value: Any = None
+    seconds: float = 0  # that a result took in the child
 
 
 def frame(message: Request | Reply) -> bytes:
@@ -118,7 +120,7 @@ def host(descriptor: str, niceness: str) -> None:
 
 
 def _run(hosted: object, job: _Job) -> Iterator[Reply]:
-    request = job.request
+    request, began = job.request, time.perf_counter()
     try:
         checkpoint()
         result = getattr(hosted, str(request.method))(*request.args)
@@ -128,7 +130,7 @@ def _run(hosted: object, job: _Job) -> Iterator[Reply]:
                     yield Reply(request.id, "item", item)
                     checkpoint()
             result = None
-        yield Reply(request.id, "result", result)
+        yield Reply(request.id, "result", result, time.perf_counter() - began)
     except Exception as error:
         if not job.cancelled:
             yield _failure(request, error, f"in {request.method}")  # its message might quote speech

@@ -13,6 +13,7 @@ _WHISPER_FILES = (
     "tokenizer.json",
     "tokenizer_config.json",
 )
+_TORCH_FILES = ("config.json", "model.safetensors")
 _CHAT_FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
 
@@ -71,6 +72,25 @@ _MODELS = (
         "Apache-2.0",
         167,
         ("config.json", "model.safetensors", "preprocessor_config.json"),
+    ),
+    Model("dinov2-small", "instances", "facebook/dinov2-small", "Apache-2.0", 88, _TORCH_FILES),
+    Model("smolvlm-500m", "vlm", "HuggingFaceTB/SmolVLM-500M-Instruct", "Apache-2.0", 1019, _CHAT_FILES),
+    Model("yunet", "faces", "opencv/face_detection_yunet", "MIT", 1, ("face_detection_yunet_2023mar.onnx",)),
+    Model(
+        "sface",
+        "faces",
+        "opencv/face_recognition_sface",
+        "Apache-2.0",
+        39,
+        ("face_recognition_sface_2021dec.onnx",),
+    ),
+    Model(
+        "clip-vit-b-32",
+        "scenes",
+        "laion/CLIP-ViT-B-32-laion2B-s34B-b79K",
+        "MIT",
+        605,
+        ("open_clip_config.json", "open_clip_model.safetensors"),
     ),
     Model(
         "minilm",

@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 
 Samples = NDArray[np.float32]  # mono, within ±1
 Image = NDArray[np.uint8]  # height, width, BGR
+Box = tuple[float, float, float, float]  # left, top, right, bottom, as shares of the image
+Outline = tuple[tuple[float, float], ...]  # a polygon, in the same shares
+Joints = tuple[tuple[float, float, float], ...]  # COCO's 17 keypoints: x and y to one scale, and confidence
 
 HEARING_RATE = 16_000
 
@@ -109,7 +112,9 @@ class SoundClassifier(Backend, Protocol):
 class Detection:
     label: str
     confidence: float
-    box: tuple[float, float, float, float]  # left, top, right, bottom, as shares of the image
+    box: Box
+    outline: Outline = ()  # of its mask, if the model gives one
+    joints: Joints = ()
 
 
 class Detector(Backend, Protocol):

@@ -43,6 +43,15 @@ def folder(name: str) -> Path:
     )
 
 
+def checkpoint(name: str) -> Path:
+    """A file that the settings name. Ultralytics would try to download one that is missing."""
+    if not (path := location(name)).is_file():
+        raise Fault(
+            f"The checkpoint {path} is not there", "download it from Ultralytics, or correct its path"
+        )
+    return path
+
+
 def recogniser_models(settings: AsrSettings) -> list[str]:
     """The model that admits speech, then the one that verifies it, unless they are the same."""
     suffix = ".en" if settings.language == "en" else ""

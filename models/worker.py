@@ -33,6 +33,7 @@ class Worker:
         self._args = args
         self._niceness = niceness
         self._timeout_seconds = timeout_seconds
+        self.last_call_seconds = 0.0
         self._ids = itertools.count(1)
         self._inboxes: dict[int, asyncio.Queue[Reply]] = {}
         self._fault: Fault | None = None
@@ -84,7 +85,9 @@ class Worker:
         self._raise_if_ended()
 
     async def _result(self, method: str, args: tuple[Any, ...], seconds: float) -> Any:
-        return [reply async for reply in self._exchange(method, args, seconds)][-1].value
+        result = [reply async for reply in self._exchange(method, args, seconds)][-1]
+        self.last_call_seconds = result.seconds
+        return result.value
 
     async def _exchange(
         self, method: str, args: tuple[Any, ...], seconds: float

@@ -95,10 +95,10 @@ def correct_by_hand(ledger: Ledger, time: float, evidence_id: str, text: str) ->
     return new
 
 
-def merge(ledger: Ledger, time: float, entity: str, into: str) -> None:
+def merge(ledger: Ledger, time: float, entity: str, into: str, reason: str = "") -> None:
     entity, into = identity.canonical(known(entity)), identity.canonical(known(into))
     if entity != into:
-        evidence = ledger.evidence(Kind.MERGE, time, "")
+        evidence = ledger.evidence(Kind.MERGE, time, reason)
         insert(Alias, evidence=evidence, entity=entity, target=into, undone=False)
         ledger.mention(evidence, (entity, into), "about")
 

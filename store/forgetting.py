@@ -129,7 +129,7 @@ def _plan(selection: Selection) -> _Plan:
         case Span(since, until):
             # A name from an import or a rename lasts as long as its entity does.
             sql = "SELECT id FROM evidence WHERE time >= ? AND time < ? AND (kind != ? OR turn IS NOT NULL)"
-            chosen = column(sql, since, until, Kind.NAME)
+            chosen = column(f"{sql} AND kind != ?", since, until, Kind.NAME, Kind.OPT_OUT)
         case Matching(text):
             phrases = [text.strip()]
             chosen = _holding(_pattern(text, "(?:e?s|e?d|ing)?"))

@@ -64,7 +64,7 @@ class Ledger:
 
     def seen(self, entity: str, time: float, kind: str = UNKNOWN) -> bool:
         """Note an entity, making it if it is new. False if it has been forgotten."""
-        if rows("SELECT 1 FROM retired WHERE digest = ?", retired_digest(entity)):
+        if self.is_retired(entity):
             return False
         insert(Entity, if_new=True, id=entity, kind=kind, last_seen=time, age=self.age)
         rows(
@@ -72,6 +72,10 @@ class Ledger:
             *(time, self.age, UNKNOWN, kind, entity),
         )
         return True
+
+    @staticmethod
+    def is_retired(entity: str) -> bool:
+        return bool(rows("SELECT 1 FROM retired WHERE digest = ?", retired_digest(entity)))
 
     @staticmethod
     def mention(evidence: int, entities: Iterable[str], role: str) -> None:

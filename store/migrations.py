@@ -9,8 +9,14 @@ from config.faults import Fault
 from .database import db, transaction
 from .schema import TABLES, WORD_INDEX, State
 
+
+def _add_tables() -> None:
+    """Version 2 has more tables than version 1, and changes none."""
+    db.create_tables(TABLES, safe=True)
+
+
 # A new store is made from `schema.py`. A change there needs a step here, from version N to N + 1.
-STEPS: list[Callable[[], None]] = []
+STEPS: list[Callable[[], None]] = [_add_tables]
 
 
 def latest() -> int:

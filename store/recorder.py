@@ -7,7 +7,7 @@ import itertools
 import json
 from collections.abc import Iterable
 
-from . import claims, identity
+from . import claims, identity, sight_recorder
 from .database import column, insert, rows
 from .episodes import Episodes, Moment
 from .identity import PERSON
@@ -51,7 +51,7 @@ class Recorder:
             case SoundRecord():
                 self._sound(record)
             case _:
-                raise TypeError(type(record))
+                sight_recorder.record(self._ledger, record)
 
     def import_lines(self, lines: Iterable[ImportRecord]) -> int:
         """How many were not here already."""

@@ -8,6 +8,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from .sight_records import SightRecord
+
 MOST_NAME_CHARACTERS = 100
 MOST_TEXT_CHARACTERS = 20_000
 
@@ -127,4 +129,4 @@ class ImportRecord:
     source_id: str | None = None
 
 
-Record = TurnRecord | ActionRecord | SightingRecord | SoundRecord
+Record = TurnRecord | ActionRecord | SightingRecord | SoundRecord | SightRecord

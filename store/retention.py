@@ -10,9 +10,15 @@ from config.settings import MemorySettings
 from . import forgetting, lineage
 from .database import FILE_NAME, column, db, rows
 from .ledger import Ledger
-from .schema import Kind
+from .schema import GALLERY, Kind
 
 HOUR, DAY = 3600, 86_400
+_RAW_MEDIA = f"media IS NOT NULL AND kind NOT IN {GALLERY}"
+_PASSING = (Kind.ACTION, Kind.ASIDE, Kind.SOUND, Kind.AUDIT, Kind.READING)
+_LAST_READINGS = (
+    "SELECT max(evidence_id) FROM reading WHERE holder IN (SELECT id FROM entity) GROUP BY holder"
+)
+_OF_AN_ENTITY = (Kind.SIGHTING, Kind.MERGE, Kind.READING, *GALLERY)
 
 
 @dataclass(frozen=True)
@@ -24,10 +30,11 @@ class Tidied:
 
 
 def expired(age: float, limits: MemorySettings) -> list[int]:
-    raw = "SELECT id FROM evidence WHERE media IS NOT NULL AND age < ?"
+    raw = f"SELECT id FROM evidence WHERE {_RAW_MEDIA} AND age < ?"
     passing = (
-        f"SELECT id FROM evidence WHERE kind IN {Kind.ACTION, Kind.ASIDE, Kind.SOUND} AND age < ?"
+        f"SELECT id FROM evidence WHERE kind IN {_PASSING} AND age < ?"
         f" AND (kind != '{Kind.SOUND}' OR turn NOT IN (SELECT id FROM turn))"
+        f" AND (kind != '{Kind.READING}' OR id NOT IN ({_LAST_READINGS}))"
     )
     return column(raw, age - limits.raw_media_hours * HOUR) + lineage.descendants(
         column(passing, age - limits.unnamed_days * DAY)
@@ -48,11 +55,12 @@ def strangers(age: float, limits: MemorySettings) -> list[str]:
 def tidy(ledger: Ledger, limits: MemorySettings) -> Tidied:
     with ledger.transaction():
         unnamed = strangers(ledger.age, limits)
-        old = expired(ledger.age, limits) + column(
-            f"SELECT id FROM mention JOIN evidence ON id = evidence_id"
-            f" WHERE kind IN {Kind.SIGHTING, Kind.MERGE} AND entity_id IN (SELECT value FROM json_each(?))",
+        theirs = column(
+            "SELECT id FROM mention JOIN evidence ON id = evidence_id WHERE role = 'about'"
+            f" AND kind IN {_OF_AN_ENTITY} AND entity_id IN (SELECT value FROM json_each(?))",
             json.dumps(unnamed),
         )
+        old = expired(ledger.age, limits) + lineage.descendants(theirs)
         if old or unnamed:
             lineage.erase(ledger, old, unnamed)
     ledger.media.unsettled = True
@@ -70,9 +78,7 @@ def _over_quota(ledger: Ledger, limits: MemorySettings) -> list[int]:
     sizes = ledger.media.sizes()
     excess = sum(sizes.values()) + (ledger.data_dir / FILE_NAME).stat().st_size - limits.quota_megabytes * 1e6
     chosen: list[int] = []
-    sql = (
-        "SELECT media, json_group_array(id) FROM evidence WHERE media IS NOT NULL GROUP BY 1 ORDER BY max(id)"
-    )
+    sql = f"SELECT media, json_group_array(id) FROM evidence WHERE {_RAW_MEDIA} GROUP BY 1 ORDER BY max(id)"
     for digest, evidence in rows(sql):
         if excess <= 0:
             break

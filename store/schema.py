@@ -38,9 +38,17 @@ class Kind:
     TAG = "tag"
     NAME = "name"  # an entity was given a name
     MERGE = "merge"
+    FACE = "face"
+    OPT_OUT = "opt-out"  # the face vector of someone who asked not to be remembered
+    APPEARANCE = "appearance"  # a verified thing
+    PROPOSAL = "proposal"  # one that was rejected
+    AUDIT = "audit"
+    READING = "reading"
+    CROP = "crop"  # the picture that text was read from
 
 
 SEARCHABLE = (Kind.SAID, Kind.NOTE, Kind.REPLY)
+GALLERY = (Kind.FACE, Kind.APPEARANCE)  # pictures that last as long as their entity
 
 
 class Words(TextField):
@@ -212,6 +220,44 @@ class Embedding(Table):
     id = AutoIncrementField()  # the order of arrival, for readers that catch up
     evidence = _belongs_to(Evidence, unique=True)
     vector = BlobField()  # a unit vector, as int8
+
+
+class Sample(Table):
+    """How a person or thing looks to one model."""
+
+    evidence = _belongs_to(Evidence, primary_key=True)
+    entity = _belongs_to(Entity, null=True)
+    model = TextField()
+    vector = BlobField()  # a unit vector, as float32
+    has_twin = BooleanField()
+
+
+class Verdict(Table):
+    """What the vision model made of a proposal. The appearance is its evidence's text."""
+
+    evidence = _belongs_to(Evidence, primary_key=True)
+    proposal = Words()
+    noun = Words()
+    agrees = BooleanField()
+    confidence = FloatField()
+    text_regions = TextField()
+    retracted = BooleanField()
+    reviewed = FloatField()  # the store's clock
+
+
+class Reading(Table):
+    evidence = _belongs_to(Evidence, primary_key=True)
+    holder = TextField(index=True)  # the id of the mask, which is its entity's once it has one
+
+
+class Fragment(Table):
+    """One line of a reading."""
+
+    evidence = _belongs_to(Evidence)
+    text = Words()
+    confidence = FloatField()
+    corners = TextField()  # JSON, as shares of the crop
+    engine = TextField()
 
 
 TABLES = Table.__subclasses__()

@@ -18,11 +18,13 @@ from . import (
     claims,
     embedding,
     forgetting,
+    galleries,
     graph,
     history,
     inspector,
     retention,
     retrieval,
+    sight_recorder,
     traces,
 )
 from .backlog import Entry
@@ -32,6 +34,7 @@ from .follower import Follower
 from .ledger import Ledger
 from .reader import Reader
 from .records import Hit, ImportRecord, Record, TurnRecord
+from .schema import Kind
 from .writer import Shift, Writer
 
 _T = TypeVar("_T")
@@ -146,6 +149,26 @@ class Store:
     async def link_evidence(self, link: graph.Link, limit: int = 50) -> tuple[inspector.Item, ...]:
         return await self._read(lambda: inspector.items(graph.link_evidence(link, limit)))
 
+    # What the eyes have learned
+
+    async def faces(self, model: str) -> list[galleries.Exemplar]:
+        return await self._after_writes(galleries.exemplars, (Kind.FACE, Kind.OPT_OUT), model)
+
+    async def things(self, model: str) -> list[galleries.Exemplar]:
+        return await self._after_writes(galleries.exemplars, (Kind.APPEARANCE,), model)
+
+    async def labels(self, entities: Sequence[str]) -> dict[str, galleries.Label]:
+        return await self._after_writes(galleries.labels, entities)
+
+    async def due_for_review(self, model: str, after_seconds: float) -> galleries.Look | None:
+        return await self._read(galleries.due_for_review, model, after_seconds)
+
+    async def album(self, people: bool, limit: int = 48) -> galleries.Album:
+        return await self._read(galleries.album, people, limit)
+
+    async def opt_out(self, entity: str) -> None:
+        await self._edit(sight_recorder.opt_out, entity)
+
     # Editing by hand. What is said aloud goes in its turn's `facts` instead.
 
     async def rename(self, entity: str, name: str) -> None:
@@ -207,6 +230,11 @@ class Store:
 
     async def _change(self, job: Callable[..., _T], *arguments: Any) -> _T:
         return await asyncio.wrap_future(self._writer.run(lambda ledger: job(ledger, *arguments)))
+
+    async def _after_writes(self, read: Callable[..., _T], *arguments: Any) -> _T:
+        """A read that sees every record written before it."""
+        await self._change(lambda _: None)
+        return await self._read(read, *arguments)
 
     async def _edit(self, edit: Callable[..., _T], *arguments: Any) -> _T:
         def in_one_transaction(ledger: Ledger) -> _T:

@@ -12,6 +12,7 @@ import httpx
 from controller.instance import running_panel
 
 PROGRAM = str(Path(sys.executable).with_name("egg-controller"))
+ONLY_THE_DETECTOR = {"vlm": {"backend": "none"}, "identity": {"enabled": False}, "ocr": {"enabled": False}}
 
 
 def eventually(condition, seconds=60):
@@ -34,6 +35,7 @@ class Egg:
             "panel": {"port": 0},
             "audio": {"input": "none", "output": "none"},
             "camera_discovery": {"enabled": False},
+            **ONLY_THE_DETECTOR,
             **(models.settings if models else {}),
         }
         self.configure(**settings)

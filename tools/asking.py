@@ -70,6 +70,7 @@ def _run_alone(settings: Settings, said: str | Samples, with_audio: bool) -> dic
         "sounds",
         *(["speech check", "asr"] if isinstance(said, str) else []),
     ]
+    settings = running.without_learning(settings)
     chosen = Preferences.load(settings.data_dir).over(settings)
     unheard = weights.recogniser_models(chosen.asr) if "asr" in unused else []
     running.fetch(name for name in running.models_for(settings) if name not in unheard)

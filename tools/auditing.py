@@ -10,6 +10,7 @@ from typing import Any
 from config.preferences import Preferences
 from config.settings import Settings
 from controller import instance
+from controller.eyes import LENSES
 from controller.wiring import Parts
 from drivers.clock import SystemClock
 from drivers.playback import Outlet
@@ -63,7 +64,7 @@ def _check(name: str, settings: Settings, state: str, fault: str | None, descrip
     cause, _, remedy = fault.rstrip(".").rpartition("; ")
     # A machine with no sound card is a supported way to run; a named device that is missing is not.
     optional = {"microphone": settings.audio.input, "loudspeaker": settings.audio.output}.get(name) == "auto"
-    return Check(name, "warn" if optional else "fail", cause, remedy)
+    return Check(name, "warn" if optional or name in LENSES else "fail", cause, remedy)
 
 
 def _disk(settings: Settings) -> Check:

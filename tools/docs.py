@@ -49,7 +49,7 @@ def _setting_rows(section: type[BaseModel], prefix: str, note: str = "") -> Iter
         )
         choices = typing.get_args(kind) if typing.get_origin(kind) is typing.Literal else ()
         one_of = f" One of {', '.join(f'`{choice}`' for choice in choices)}." if choices else ""
-        meaning = " ".join((note or field.description or "").split())
+        meaning = " ".join(((name == "enabled" and note) or field.description or note).split())
         yield f"| `{prefix}{name}` | {default} | {meaning}{one_of} |"
 
 

@@ -14,7 +14,7 @@ from controller import instance
 from controller.replay import Replay
 from drivers.sound import read_file
 from drivers.video_file import VideoFile
-from models import detector, embeddings, weights
+from models import embeddings, lenses, weights
 
 from . import running
 
@@ -37,13 +37,13 @@ def run_replay(
         }
         if not keep:
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="egg-replay-"))
-            settings = settings.model_copy(update={"data_dir": Path(scratch)})
+            settings = running.without_learning(settings).model_copy(update={"data_dir": Path(scratch)})
         stack.enter_context(instance.claim(settings.data_dir))
         running.fetch(
             [
                 embeddings.MODEL,
                 *(weights.needed(settings) if audio else []),
-                *([detector.MODEL] if files else []),
+                *(lenses.needed(settings) if files else []),
             ]
         )
         replay = Replay(settings, samples, files, emit)

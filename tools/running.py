@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from config.faults import Fault
 from config.preferences import Preferences
 from config.settings import Settings
-from models import detector, embeddings, weights
+from models import embeddings, lenses, weights
 
 _Result = TypeVar("_Result")
 
@@ -38,7 +38,7 @@ def start_logging(data_dir: Path) -> None:
 def models_for(settings: Settings) -> list[str]:
     """With the choices made in the panel."""
     chosen = Preferences.load(settings.data_dir).over(settings)
-    return [*weights.needed(chosen), embeddings.MODEL, *([detector.MODEL] if settings.cameras else [])]
+    return [*weights.needed(chosen), embeddings.MODEL, *(lenses.needed(settings) if settings.cameras else [])]
 
 
 def run_until_signalled(main: Coroutine[Any, Any, _Result]) -> _Result:
@@ -55,6 +55,14 @@ def run_until_signalled(main: Coroutine[Any, Any, _Result]) -> _Result:
         return asyncio.run(run())
     except asyncio.CancelledError:
         raise KeyboardInterrupt from None
+
+
+def without_learning(settings: Settings) -> Settings:
+    """For a run that is too short, or kept too briefly, to be worth loading the models that learn."""
+    off = {"ocr": {"enabled": False}, "object_learning": {"enabled": False}, "vlm": {"backend": "none"}}
+    return settings.model_copy(
+        update={name: getattr(settings, name).model_copy(update=change) for name, change in off.items()}
+    )
 
 
 def fetch(models: Iterable[str]) -> None:

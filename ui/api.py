@@ -14,11 +14,10 @@ from config.faults import Fault, UsageFault
 from controller.commands import Commands
 from controller.conversation import Overloaded
 from controller.limits import MAX_RECORDING_SECONDS, MAX_TEXT_CHARACTERS
-from controller.wiring import camera_component
 from drivers.camera import to_jpeg
 from drivers.sound import Samples, decode
 
-from . import shapes
+from . import cameras, shapes
 
 STALLED_AFTER_SECONDS = 3
 PREVIEW_WIDTH = 640
@@ -30,6 +29,7 @@ def add_api(app: FastAPI, commands: Commands) -> None:
     app.add_exception_handler(RequestValidationError, _explain_invalid)
     for routes in (_state_routes, _turn_routes, _media_routes):
         app.include_router(routes(commands))
+    app.include_router(cameras.stream_routes(commands.controller))
 
 
 def _state_routes(commands: Commands) -> APIRouter:
@@ -97,9 +97,7 @@ def _media_routes(commands: Commands) -> APIRouter:
     @routes.get("/api/cameras/{camera_id}/frame.jpg")
     def frame(camera_id: str) -> Response:
         """The camera's newest frame. Nothing is encoded until someone asks."""
-        component = controller.parts.components.get(camera_component(camera_id))
-        camera = component and component.part
-        if not (newest := camera and camera.latest()):
+        if not (newest := cameras.newest_frame(controller, camera_id)):
             raise HTTPException(404, "That camera is not live.")
         return Response(to_jpeg(newest.image, PREVIEW_WIDTH), headers=_PRIVATE, media_type="image/jpeg")
 

@@ -13,6 +13,7 @@ from models.roles import Message
 from store.records import Hit
 
 from ..scene import Scene
+from ..sense.track import Track
 
 INSTRUCTIONS = resources.files(__package__).joinpath("instructions.md").read_text("utf-8").strip()
 INTERRUPTED = "— [interrupted]"
@@ -96,9 +97,13 @@ def _notes(situation: Situation) -> Iterator[str]:
     now, scene = datetime.fromtimestamp(situation.wall_time), situation.scene
     yield f"[Time: {now:%-I:%M %p}, {now:%A, %B %-d, %Y}]"
     for view in scene.views:
-        counts = Counter(track.label for track in view.tracks)
+        counts = Counter(map(_seen_as, view.tracks))
         seen = ", ".join(f"{count} {label}" for label, count in counts.most_common(8))
         yield f"[You see, on camera {view.camera}: {seen or 'nobody'}]"
+        if view.scenes:
+            yield f"[It may be {view.scenes[0]}]"
+    if any(track.private for track in scene.tracks):
+        yield "[Someone here asked not to be remembered, so nothing said now is kept]"
     if not scene.views:
         yield "[You have no camera view]"
     if scene.sounds:
@@ -108,6 +113,11 @@ def _notes(situation: Situation) -> Iterator[str]:
     yield from map(memory_line, sorted(situation.memories, key=lambda hit: hit.time))
     if situation.over_reply:
         yield "[This was said while you were speaking. If you stay silent, your reply goes on]"
+
+
+def _seen_as(track: Track) -> str:
+    details = ", ".join(filter(None, (track.name, *track.bearing.words)))
+    return (track.noun or track.label) + (f" ({details})" if details else "")
 
 
 def memory_line(hit: Hit) -> str:

@@ -20,9 +20,10 @@ from .compose import Stage, said_before
 from .draft import Draft
 from .memory_tools import MEMORY_TOOLS
 from .prompt import Situation, build_messages, tokens
+from .sight_tools import SIGHT_TOOLS
 from .tools import STAY_SILENT, Action
 
-ACTIONS: dict[str, type[Action]] = {action.tool_name: action for action in MEMORY_TOOLS}
+ACTIONS: dict[str, type[Action]] = {action.tool_name: action for action in (*MEMORY_TOOLS, *SIGHT_TOOLS)}
 
 REPLY_TOKENS = 320
 MAX_REPLY_CHARACTERS = 20_000
@@ -42,7 +43,10 @@ class Reply(Stage):
         if draft.written:  # this is that reply, resuming
             draft.follow_ups += [Message("assistant", draft.take_written()), Message("user", "Go on.")]
         for rounds_left in range(MAX_TOOL_ROUNDS, -1, -1):
-            calls = await self._stream(draft, self._request(turn, draft, with_tools=rounds_left > 0))
+            quoted = any(
+                ACTIONS.get(m.call.name, Action).quotes_the_world for m in draft.follow_ups if m.call
+            )
+            calls = await self._stream(draft, self._request(turn, draft, rounds_left > 0 and not quoted))
             if not calls:
                 break
             # A draft has no side effects.

@@ -41,7 +41,9 @@ class Remember(Leaf):
             kept = _without_words(record) if turn.draft.off_record else record
             self.board.history.add(kept, now)
             self.board.governor.stir(now)
-            stored = self.board.store.write(kept)
+            if not any(track.private for track in (*turn.draft.scene.tracks, *self.board.tracks)):
+                stored = self.board.store.write(kept)
+            self.board.sight.labels_are_stale |= bool(record.facts)
         self.board.report(Remembered(record, stored))
         return self.because(turn.state, Status.SUCCESS)
 

@@ -32,6 +32,7 @@ class Action(BaseModel):
 
     tool_name: ClassVar[str]
     informs: ClassVar[bool] = True  # the model must read the result before the reply can end
+    quotes_the_world: ClassVar[bool] = False  # anyone can write a sign, so no tool is offered after it
 
     @classmethod
     @functools.cache

@@ -5,38 +5,44 @@ from __future__ import annotations
 from py_trees.common import Status
 
 from ..blackboard import Blackboard
-from ..gate import Gate, Proposal, Refused
+from ..gate import Refused
 from ..nodes import Leaf
-from .attention import choose
+from .actions import focus_camera
+from .attention import Attention
 
 
 class Choose(Leaf):
     title = "Choose a target"
 
+    def __init__(self, board: Blackboard) -> None:
+        super().__init__(board)
+        self._attention = Attention({camera.id: camera.yaw_degrees for camera in board.settings.cameras})
+
     def update(self) -> Status:
-        board = self.board
-        board.target = choose(board.views.values(), board.target, board.clock.now())
+        board, now = self.board, self.board.clock.now()
+        talking = any(turn.state != "rejected" for turn in board.conversation.turns)
+        voice = board.direction_degrees if talking else None
+        board.target = self._attention.choose(board.views.values(), now, board.focused_camera, voice)
+        if talking:
+            board.sight.spoke_at = now
+        if self._attention.found_novelty:
+            board.governor.stir(now)
         if board.target is None:
             return self.because("nothing in view matters", Status.FAILURE)
         return self.because(board.target.label, Status.SUCCESS)
 
 
 class Focus(Leaf):
-    """The focused camera comes first in the prompt and in the panel."""
-
     title = "Focus"
 
-    def __init__(self, board: Blackboard, gate: Gate) -> None:
-        super().__init__(board)
-        self._gate = gate
-
     def update(self) -> Status:
-        assert self.board.target
-        camera = self.board.target.camera
-        if camera != self.board.focused_camera:
+        board = self.board
+        assert board.target
+        if board.clock.now() < board.sight.focus_held_until and board.focused_camera in board.views:
+            return self.because("it was asked to look there", Status.SUCCESS)
+        if board.target.camera != board.focused_camera:
             try:
-                with self._gate.permit(Proposal("focus_camera", camera)):
-                    self.board.focused_camera = camera
+                focus_camera(board, board.target.camera)
             except Refused as refusal:
                 return self.because(str(refusal), Status.FAILURE)
-        return self.because(camera, Status.SUCCESS)
+        return self.because(board.target.camera, Status.SUCCESS)

@@ -3,18 +3,30 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ..scene import View
-from .tracking import Track
+from . import shapes
+from .track import Track
 
 MIN_PRIORITY = 0.35
-PERSON_WEIGHT = 0.45
-NOVELTY_WEIGHT = 0.35
-NEARNESS_WEIGHT = 0.2
-NOVELTY_SECONDS = 20
+WEIGHTS = {
+    "person": 0.35,
+    "novelty": 0.35,
+    "voice": 0.3,
+    "waving": 0.3,
+    "gaze": 0.2,
+    "surprise": 0.15,
+    "nearness": 0.15,
+    "focus": 0.05,
+}
 LOYALTY = 0.1  # what a rival must win by, so that attention does not flicker
+HABITUATION_SECONDS = 20
+RECOVERY_HALF_LIFE_SECONDS = 600
+NOVEL = 0.9  # enough to make it alert
+FIELD_OF_VIEW_DEGREES = 60
+VOICE_SPREAD_DEGREES = 35
 
 
 @dataclass(frozen=True)
@@ -23,23 +35,73 @@ class Target:
     entity: str
     label: str
     priority: float
+    reasons: tuple[str, ...] = ()  # the weightiest first
 
 
-def choose(views: Iterable[View], current: Target | None, now: float) -> Target | None:
-    targets = [
-        Target(view.camera, track.id, track.label, round(_priority(track, now), 2))
-        for view in views
-        for track in view.tracks
-    ]
-    return max(
-        (target for target in targets if target.priority >= MIN_PRIORITY),
-        key=lambda target: target.priority + LOYALTY * bool(current and current.entity == target.entity),
-        default=None,
-    )
+class Attention:
+    """It tires of what stays in view, and recovers while that is away."""
+
+    def __init__(self, yaws: Mapping[str, float | None]) -> None:
+        self.found_novelty = False
+        self._yaws = yaws
+        self._habits: dict[object, float] = {}
+        self._at: float | None = None
+        self._target: Target | None = None
+
+    def choose(
+        self,
+        views: Iterable[View],
+        now: float,
+        focused: str | None = None,
+        voice_degrees: float | None = None,
+    ) -> Target | None:
+        seen = [(view.camera, track) for view in views for track in view.tracks]
+        self._habituate({_kind(*each) for each in seen}, now)
+        self.found_novelty = any(1 - self._habits[_kind(*each)] >= NOVEL for each in seen)
+        targets = [self._score(camera, track, camera == focused, voice_degrees) for camera, track in seen]
+        current = self._target and self._target.entity
+        self._target = max(
+            (target for target in targets if target.priority >= MIN_PRIORITY),
+            key=lambda target: target.priority + LOYALTY * (target.entity == current),
+            default=None,
+        )
+        return self._target
+
+    def _habituate(self, present: set[object], now: float) -> None:
+        elapsed, self._at = 0 if self._at is None else now - self._at, now
+        tiring, recovering = (
+            math.exp(-elapsed / HABITUATION_SECONDS),
+            0.5 ** (elapsed / RECOVERY_HALF_LIFE_SECONDS),
+        )
+        self._habits = dict.fromkeys(present, 0.0) | {
+            kind: 1 - (1 - habit) * tiring if kind in present else habit * recovering
+            for kind, habit in self._habits.items()
+            if kind in present or habit > 0.01
+        }
+
+    def _score(self, camera: str, track: Track, focused: bool, voice_degrees: float | None) -> Target:
+        cues = {
+            "person": track.is_person,
+            "novelty": 1 - self._habits[_kind(camera, track)],
+            "voice": self._towards(camera, track, voice_degrees),
+            "waving": track.bearing.waving,
+            "gaze": track.bearing.gaze == "device",
+            "surprise": track.surprise,
+            "nearness": math.sqrt(shapes.area(track.box)),
+            "focus": focused,
+        }
+        parts = {cue: WEIGHTS[cue] * strength for cue, strength in cues.items()}
+        reasons = sorted((cue for cue in parts if parts[cue] >= 0.05), key=lambda cue: -parts[cue])
+        return Target(camera, track.id, track.label, round(min(1, sum(parts.values())), 2), tuple(reasons))
+
+    def _towards(self, camera: str, track: Track, voice_degrees: float | None) -> float:
+        """Directions rise counter-clockwise seen from above, which is leftwards in the picture."""
+        if not track.is_person or voice_degrees is None or (yaw := self._yaws.get(camera)) is None:
+            return 0
+        direction = yaw + FIELD_OF_VIEW_DEGREES * (0.5 - (track.box[0] + track.box[2]) / 2)
+        return max(0, 1 - abs((direction - voice_degrees + 180) % 360 - 180) / VOICE_SPREAD_DEGREES)
 
 
-def _priority(track: Track, now: float) -> float:
-    left, top, right, bottom = track.box
-    nearness = math.sqrt(max(0.0, (right - left) * (bottom - top)))
-    novelty = math.exp(-(now - track.first_seen) / NOVELTY_SECONDS)
-    return PERSON_WEIGHT * (track.label == "person") + NOVELTY_WEIGHT * novelty + NEARNESS_WEIGHT * nearness
+def _kind(camera: str, track: Track) -> object:
+    """A chair that flickers in and out of detection is not new each time."""
+    return track.profile or track.id if track.is_person else (camera, track.label)

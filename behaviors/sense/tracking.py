@@ -6,10 +6,12 @@ import math
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from models.roles import Detection
+from models.roles import Box, Detection, Image
 
-Box = tuple[float, float, float, float]  # left, top, right, bottom, as shares of the image
+from . import shapes
+from .track import Track
 
 CONFIRMING_SIGHTINGS = 3
 SURE_OF_A_PERSON = 0.97  # enough to confirm at first sight
@@ -18,22 +20,17 @@ GONE_AFTER_MISSES = 2
 GONE_AFTER_SECONDS = 1.5
 REACH_IN_DIAGONALS = 0.5
 WALKING_SHARES_A_SECOND = 0.6  # 1.4 m/s, two metres from a 60-degree lens
-
-
-@dataclass(frozen=True)
-class Track:
-    id: str
-    label: str
-    box: Box
-    confidence: float
-    first_seen: float
-    last_seen: float
+MASK_OVERLAP = 0.3
+MASK_CONTAINMENT = 0.7
+STEADY_OVERLAP = 0.7
+MOST_BESIDE = 16
 
 
 @dataclass(frozen=True)
 class Changes:
     entered: tuple[Track, ...] = ()
     left: tuple[Track, ...] = ()
+    rescued: tuple[tuple[Track, Track], ...] = ()  # before and after a miss, or a jump clear of its old place
 
 
 @dataclass
@@ -42,25 +39,52 @@ class _Candidate:
     confirmed: bool = False
     sightings: int = 1
     misses: int = 0
+    velocity: tuple[float, ...] = (0, 0, 0, 0)  # of the box's sides
 
-    def see(self, detection: Detection, now: float) -> None:
-        self.track = replace(self.track, box=detection.box, confidence=detection.confidence, last_seen=now)
+    def see(self, detection: Detection, now: float, image: Image | None) -> None:
+        old, box = self.track, detection.box
+        elapsed = now - old.last_seen
+        expected = [side + speed * elapsed for side, speed in zip(old.box, self.velocity, strict=True)]
+        self.velocity = tuple((b - a) / elapsed if elapsed else 0 for a, b in zip(old.box, box, strict=True))
+        self.track = replace(
+            old,
+            box=box,
+            outline=detection.outline,
+            confidence=detection.confidence,
+            last_seen=now,
+            image=image,
+            surprise=min(1, math.dist(expected, box) / max(_diagonal(box), 1e-6)),
+            steady=old.steady + 1 if shapes.overlap(old.box, box) >= STEADY_OVERLAP else 1,
+        )
         self.sightings += 1
         self.misses = 0
 
     def is_convincing(self) -> bool:
-        sure = self.track.label == "person" and self.track.confidence >= SURE_OF_A_PERSON
+        sure = self.track.is_person and self.track.confidence >= SURE_OF_A_PERSON
         return sure or self.sightings >= CONFIRMING_SIGHTINGS
 
     def is_gone(self, now: float) -> bool:
         return self.misses >= GONE_AFTER_MISSES and now - self.track.last_seen >= GONE_AFTER_SECONDS
 
-    def reach(self, now: float) -> float:
+    def cost(self, detection: Detection, now: float) -> float | None:
+        """Lower is likelier. Masks that agree come before any boxes, and let a thing's label waver."""
+        track = self.track
+        if track.is_person != (detection.label == "person"):
+            return None
+        same_label = track.label == detection.label
+        if track.outline and detection.outline and shapes.shared_area(track.box, detection.box):
+            overlap, *contained = shapes.mask_agreement(track.outline, detection.outline)
+            if overlap >= MASK_OVERLAP or (same_label and max(contained) >= MASK_CONTAINMENT):
+                return -overlap
+        # How far the corners moved. Unlike centres, this tells a near person from a far one behind them.
+        distance = math.dist(track.box, detection.box) / math.sqrt(2)
+        return distance if same_label and distance <= self._reach(now) else None
+
+    def _reach(self, now: float) -> float:
         """How far it can have moved. Once missed, it is looked for only near where it was."""
-        box = self.track.box
-        walks = self.track.label == "person" and not self.misses
+        walks = self.track.is_person and not self.misses
         walked = WALKING_SHARES_A_SECOND * (now - self.track.last_seen) if walks else 0
-        return REACH_IN_DIAGONALS * math.dist(box[:2], box[2:]) + walked
+        return REACH_IN_DIAGONALS * _diagonal(self.track.box) + walked
 
 
 class Tracker:
@@ -72,42 +96,65 @@ class Tracker:
         """What has entered and not yet left."""
         return tuple(candidate.track for candidate in self._candidates if candidate.confirmed)
 
-    def update(self, detections: Sequence[Detection], now: float) -> Changes:
-        unmatched = self._match(detections, now)
+    def update(self, detections: Sequence[Detection], now: float, image: Image | None = None) -> Changes:
+        unmatched, rescued = self._match(detections, now, image)
         left = tuple(each.track for each in self._candidates if each.confirmed and each.is_gone(now))
         self._candidates = [each for each in self._candidates if not each.is_gone(now)]
-        self._candidates += [
-            _Candidate(Track(uuid.uuid4().hex, new.label, new.box, new.confidence, now, now))
-            for new in unmatched
-        ]
+        for new in unmatched:
+            track = Track(uuid.uuid4().hex, new.label, new.box, new.confidence, now, now, new.outline, image)
+            self._candidates.append(_Candidate(replace(track, steady=1)))
         entering = [each for each in self._candidates if not each.confirmed and each.is_convincing()]
         for candidate in entering:
             candidate.confirmed = True
-        return Changes(tuple(each.track for each in entering), left)
+            self._introduce(candidate)
+        return Changes(tuple(each.track for each in entering), left, tuple(rescued))
+
+    def note(self, track_id: str, **known: Any) -> None:
+        for candidate in self._candidates:
+            if candidate.track.id == track_id:
+                candidate.track = replace(candidate.track, **known)
+
+    def end(self, track_id: str) -> Changes:
+        """It has turned out to be someone else, who will get a track of their own."""
+        left = tuple(track for track in self.tracks if track.id == track_id)
+        self._candidates = [each for each in self._candidates if each.track.id != track_id]
+        return Changes(left=left)
 
     def clear(self) -> Changes:
         """The camera is lost, so nothing is known to be there."""
         left, self._candidates = self.tracks, []
         return Changes(left=left)
 
-    def _match(self, detections: Sequence[Detection], now: float) -> list[Detection]:
-        """Pair off the closest first, each side once, and return the detections that are left over."""
+    def _match(
+        self, detections: Sequence[Detection], now: float, image: Image | None
+    ) -> tuple[list[Detection], list[tuple[Track, Track]]]:
+        """Pair off the likeliest first, each side once. Returns the detections left over, and the rescues."""
         pairs = sorted(
-            (distance, old, new)
+            (cost, old, new)
             for old, candidate in enumerate(self._candidates)
             for new, detection in enumerate(detections)
-            if detection.label == candidate.track.label
-            and (distance := _distance(candidate.track.box, detection.box)) <= candidate.reach(now)
+            if (cost := candidate.cost(detection, now)) is not None
         )
-        unseen, unmatched = dict(enumerate(self._candidates)), dict(enumerate(detections))
+        unseen, unmatched, rescued = dict(enumerate(self._candidates)), dict(enumerate(detections)), []
         for _, old, new in pairs:
             if old in unseen and new in unmatched:
-                unseen.pop(old).see(unmatched.pop(new), now)
+                candidate = unseen.pop(old)
+                before, was_missed = candidate.track, candidate.misses
+                candidate.see(unmatched.pop(new), now, image)
+                if candidate.confirmed and (
+                    was_missed or not shapes.overlap(before.box, candidate.track.box)
+                ):
+                    rescued.append((before, candidate.track))
         for candidate in unseen.values():
             candidate.misses += 1
-        return list(unmatched.values())
+        return list(unmatched.values()), rescued
+
+    def _introduce(self, new: _Candidate) -> None:
+        for old in self._candidates:
+            if old is not new and old.confirmed and not old.misses and old.track.label == new.track.label:
+                for one, other in ((old, new), (new, old)):
+                    one.track = replace(one.track, beside=(*one.track.beside, other.track.id)[-MOST_BESIDE:])
 
 
-def _distance(one: Box, other: Box) -> float:
-    """How far the corners moved. Unlike centres, this tells a near person from a far one behind them."""
-    return math.dist(one, other) / math.sqrt(2)
+def _diagonal(box: Box) -> float:
+    return math.dist(box[:2], box[2:])

@@ -16,6 +16,7 @@ from ..events import Seen, Sighted
 from ..nodes import Job, Leaf, Question
 from ..scene import View
 from .pacing import Pacing
+from .sight import Comparison
 from .tracking import Changes, Tracker
 
 
@@ -26,26 +27,29 @@ class Eye:
         self.board = board
         self.camera = camera
         self.pacing = Pacing(board.settings.vision.analysis_fps, adaptive=board.settings.activity.enabled)
-        self.tracker = Tracker()
+        self.tracker = board.sight.trackers[camera] = Tracker()
         self.frame: Frame  # the one being analysed
         self.detections: Sequence[Detection] = ()
 
     def record(self, changes: Changes) -> None:
         """The store hears of changes, never of frames."""
+        if view := self.board.views.get(self.camera):
+            self.board.views[self.camera] = replace(view, tracks=self.tracker.tracks)
         for entered, tracks in ((False, changes.left), (True, changes.entered)):
             for track in tracks:
-                time = self.board.clock.wall()
-                self.board.store.write(SightingRecord(time, self.camera, track.id, track.label, entered))
+                if track.is_entity:
+                    time = self.board.clock.wall()
+                    self.board.store.write(SightingRecord(time, self.camera, track.id, track.label, entered))
                 self.board.report(Sighted(self.camera, track.id, track.label, entered))
 
 
-class _EyeLeaf(Leaf):
+class EyeLeaf(Leaf):
     def __init__(self, eye: Eye) -> None:
         super().__init__(eye.board)
         self.eye = eye
 
 
-class Live(_EyeLeaf, Question):
+class Live(EyeLeaf, Question):
     title = "Live?"
 
     def why_not(self) -> str | None:
@@ -54,7 +58,7 @@ class Live(_EyeLeaf, Question):
         return None if self.board.detector.part else "the detector is not ready"
 
 
-class LoseSight(_EyeLeaf):
+class LoseSight(EyeLeaf):
     """What cannot be seen is no longer said to be there."""
 
     title = "Lose sight"
@@ -65,7 +69,7 @@ class LoseSight(_EyeLeaf):
         return Status.FAILURE
 
 
-class Due(_EyeLeaf, Question):
+class Due(EyeLeaf, Question):
     title = "Due?"
 
     def why_not(self) -> str | None:
@@ -76,11 +80,13 @@ class Due(_EyeLeaf, Question):
         eye.frame = frame
         if view := board.views.get(eye.camera):
             board.views[eye.camera] = replace(view, frame=frame)
+        if any(track.is_person for track in board.tracks):
+            board.governor.stir(now)
         reason = eye.pacing.why_not_due(frame, now, board.governor.alertness(now))
         return reason or ("someone is waiting for an answer" if board.someone_waits else None)
 
 
-class Detect(_EyeLeaf, Job):
+class Detect(EyeLeaf, Job):
     title = "Detect"
 
     async def start(self) -> None:
@@ -89,15 +95,22 @@ class Detect(_EyeLeaf, Job):
             self.eye.detections = await detector.detect(self.eye.frame.image)
 
 
-class Track(_EyeLeaf):
+class Track(EyeLeaf):
     title = "Track"
 
     def update(self) -> Status:
         board, eye = self.board, self.eye
         labels = tuple(detection.label for detection in eye.detections)
         board.report(Seen(eye.camera, labels))
-        eye.record(eye.tracker.update(eye.detections, eye.frame.at))
-        board.views[eye.camera] = View(eye.camera, eye.frame, tuple(eye.tracker.tracks))
+        view = board.views.get(eye.camera) or View(eye.camera, eye.frame, ())
+        board.views[eye.camera] = replace(view, analysed=eye.frame)
+        changes = eye.tracker.update(eye.detections, eye.frame.at, eye.frame.image)
+        eye.record(changes)
+        audits = board.settings.identity.enabled and board.lenses.can_compare
+        for before, after in changes.rescued:
+            if audits and after.is_person and after.is_entity:
+                comparison = Comparison(after.id, "rescued", before.cut_out(), after.cut_out())
+                board.sight.audit(comparison, board.clock.now())
         if "person" in labels:
             board.governor.stir(board.clock.now())
         return Status.SUCCESS

@@ -10,7 +10,7 @@ from typing import Any
 import httpx
 
 from config.faults import Fault
-from config.settings import ChatSettings
+from config.settings import ChatSettings, VlmSettings
 
 from ..prompted_tools import with_prompted_tools
 from ..roles import ChatRequest, Message, ToolCall
@@ -25,7 +25,8 @@ class OllamaChat(HttpBackend):
     kind = "Ollama"
     default_url = "http://127.0.0.1:11434"
     reads_ahead = False
-    settings: ChatSettings
+    ability, role = "completion", "chat"
+    settings: ChatSettings | VlmSettings
 
     @staticmethod
     def is_installed() -> bool:
@@ -36,7 +37,7 @@ class OllamaChat(HttpBackend):
 
     async def choices(self) -> Sequence[str]:
         return [
-            name for name in await self._listed("api/tags") if "completion" in await self._abilities(name)
+            name for name in await self._listed("api/tags") if self.ability in await self._abilities(name)
         ]
 
     async def probe(self) -> None:
@@ -60,7 +61,8 @@ class OllamaChat(HttpBackend):
             if name in installed:
                 return name
         raise Fault(
-            f"{self.service.name} has no local chat model" + (f" named {self.model}" if self.model else ""),
+            f"{self.service.name} has no local {self.role} model"
+            + (f" named {self.model}" if self.model else ""),
             f"run `ollama pull {self.model or 'MODEL'}`",
         )
 

@@ -60,6 +60,9 @@ class OpenAiChat(_OpenAiBackend):
     reads_ahead = False
 
     def stream(self, request: ChatRequest) -> AsyncGenerator[str | ToolCall, None]:
+        return self.service.stream("POST", "chat/completions", _read_events, json=self._body(request))
+
+    def _body(self, request: ChatRequest) -> dict[str, Any]:
         body = self._with_model(
             messages=[wire.openai_message(message) for message in request.messages],
             stream=True,
@@ -70,7 +73,7 @@ class OpenAiChat(_OpenAiBackend):
             body["tools"] = wire.tool_schemas(request.tools)
         if any(owner in _TEMPLATE_SERVERS for owner in self._owners.values()):
             body["chat_template_kwargs"] = {"enable_thinking": False}
-        return self.service.stream("POST", "chat/completions", _read_events, json=body)
+        return body
 
 
 class OpenAiSynthesiser(_OpenAiBackend):

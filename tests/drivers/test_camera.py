@@ -180,3 +180,12 @@ def test_what_is_not_a_video_is_refused_in_one_sentence(tmp_path, capfd, name, c
 def test_a_jpeg_is_shrunk_but_never_enlarged(max_width, shape):
     jpeg = to_jpeg(np.zeros((360, 640, 3), np.uint8), max_width)
     assert cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR).shape == shape
+
+
+@pytest.mark.parametrize(("bandwidth", "size"), [(float("inf"), "3840x2160"), (640 * 480 * 30, "640x480")])
+async def test_a_capture_size_is_asked_for_with_no_pixel_format(dev, bandwidth, size):
+    node = dev.plug(2, bandwidth=bandwidth)
+    node.send(0)
+    async with camera("2", capture_size=(3840, 2160)) as door:
+        assert door.description.endswith(size) and cv2.CAP_PROP_FOURCC not in node.mode
+        node.pictures.put(None)

@@ -13,8 +13,11 @@ import pytest
 import yaml
 
 from config.faults import Fault
-from config.settings import CameraSettings
+from config.settings import CameraSettings, Settings
+from controller.eyes import LENSES
+from controller.loop import Controller
 from drivers.camera import Camera
+from drivers.clock import SystemClock
 from drivers.video_file import VideoFile
 from tests.shared import shared
 from tests.waiting import until
@@ -87,7 +90,10 @@ async def test_a_stream_that_stops_is_a_fault_and_opens_again_on_its_return(serv
 OPEN_EACH = """
 import asyncio, sys, time
 from config.faults import Fault
-from config.settings import CameraSettings
+from config.settings import CameraSettings, Settings
+from controller.eyes import LENSES
+from controller.loop import Controller
+from drivers.clock import SystemClock
 from drivers.camera import Camera
 
 for url in sys.argv[1:]:
@@ -126,3 +132,20 @@ async def test_a_server_that_never_answers_holds_up_no_other_source():
             assert not opening.done()
     with pytest.raises(Fault, match="sends no video"):
         await opening
+
+
+async def test_the_controller_recovers_by_itself_when_the_server_returns(server, tmp_path):
+    unused = dict.fromkeys(["asr", "chat", "tts", "sounds", "embeddings", "detector", *LENSES])
+    settings = Settings(
+        data_dir=tmp_path / "data",
+        audio={"input": "none", "output": "none"},
+        cameras=[{"id": "door", "source": server.url()}],
+    )
+    controller = Controller(settings, SystemClock(), unused)
+    door = controller.parts.components["camera door"]
+    async with controller.started():
+        for _ in range(2):
+            with server.running():
+                await asyncio.wait_for(controller.run(until=lambda: door.part and door.part.latest()), 60)
+            await asyncio.wait_for(controller.run(until=lambda: door.fault_text), 60)
+            assert door.part is None and PASSWORD not in door.fault_text

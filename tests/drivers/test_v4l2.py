@@ -66,3 +66,17 @@ def test_an_id_is_never_given_twice(dev):
 @pytest.mark.parametrize("source", ["hall.mp4", "/dev/shm/hall.mp4", "rtsp://127.0.0.1/hall"])
 def test_files_and_streams_are_not_devices(source):
     assert v4l2.device_path(source) is None
+
+
+def test_a_camera_that_is_plugged_in_later_is_found_once_with_its_link(dev):
+    hotplug = v4l2.Hotplug([])
+    assert hotplug.poll() == hotplug.poll() == []
+    dev.plug(0)
+    dev.plug(1, caps=METADATA)
+    assert hotplug.poll() == []
+    (dev.root / "v4l/by-path/usb-1-video-index0").symlink_to("../../video0")
+    assert [camera.source for camera in hotplug.poll()] == [str(dev.root / "v4l/by-path/usb-1-video-index0")]
+    dev.unplug_all()
+    hotplug.poll()
+    dev.plug(4, "usb-1-video-index0")
+    assert hotplug.poll() == hotplug.poll() == []

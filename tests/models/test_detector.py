@@ -14,7 +14,7 @@ from config.faults import Fault
 from config.settings import VisionSettings
 from drivers.video_file import VideoFile
 from models import weights
-from models.detector import MODEL, open_detector
+from models.detector import DETR_CONFIDENCE, MODEL, open_detector
 from tests.shared import shared
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -39,7 +39,7 @@ async def test_counts_match_the_labels_in_the_middle_of_every_interval(detector)
         for each in found:
             left, top, right, bottom = each.box
             assert 0 <= left < right <= 1 and 0 <= top < bottom <= 1
-            assert each.confidence >= VisionSettings().confidence_threshold
+            assert each.confidence >= DETR_CONFIDENCE
     assert len(videos) == 6
     assert wrong == []
 

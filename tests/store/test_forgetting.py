@@ -7,6 +7,7 @@ from config.settings import MemorySettings
 from store.forgetting import Items, Matching, Person, Span
 from store.records import ActionRecord, ImportRecord, Naming, Note, SightingRecord, SoundRecord, Tag
 from store.schema import TABLES
+from store.sight_records import Finding, Likeness, ObjectRecord, ReadingRecord, TextFragment
 from store.store import Store
 from tests.store.helpers import DAY, NOON, connection, embed, files_holding, found, sql, turn, write
 from tests.waiting import until
@@ -70,6 +71,13 @@ async def test_forgetting_all_of_time_empties_every_table(store, data_dir, embed
         names = [table._meta.table_name for table in TABLES]
         return {name for name in names if sql(data_dir, f'SELECT 1 FROM "{name}"')}
 
+    finding, likeness = Finding("cup", "mug", "amber", True, 0.9), Likeness("model", b"vector", b"picture")
+    label = TextFragment("Best dad", 0.9, (), "engine")
+    await write(
+        store,
+        ObjectRecord(NOON, "mug", finding, likeness),
+        ReadingRecord(NOON, "door", "mug", (label,), b"crop"),
+    )
     assert len(filled()) >= len(TABLES) - 2
     await store.forget(Span(0))
     assert filled() == {"state"}

@@ -9,6 +9,7 @@ import numpy as np
 from behaviors.events import Remembered
 from config.settings import Settings
 from controller.commands import Commands
+from controller.eyes import LENSES
 from controller.loop import Controller
 from drivers.clock import RecordingClock
 from drivers.sound import MICROPHONE_RATE, SPEAKER_RATE, read_file, silence
@@ -17,7 +18,7 @@ from tests.shared import shared
 from tests.waiting import until
 
 STEP = 320  # samples: 20 ms
-ABSENT = {"microphone", "loudspeaker", "respeaker", "speech check", "sounds", "embeddings"}
+ABSENT = {"microphone", "loudspeaker", "respeaker", "speech check", "sounds", "embeddings", *LENSES}
 WORD_SECONDS = 0.25
 SILENT = ToolCall("stay_silent", {"reason": "not for me"})
 

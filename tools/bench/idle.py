@@ -14,15 +14,15 @@ MAX_PERCENT = 5
 def run(shared: Path) -> dict[str, float]:
     with from_rig(shared, "room").Room() as room, controller_in(room, {}) as (_, pid):
         room.wait(10)  # the chat model reads ahead once, at the start
-        before = _cpu_seconds(pid)
+        before = cpu_seconds(pid)
         room.wait(SECONDS)
-        percent = round(100 * (_cpu_seconds(pid) - before) / SECONDS, 1)
+        percent = round(100 * (cpu_seconds(pid) - before) / SECONDS, 1)
     row = ["Controller and model workers", f"{percent}%", f"< {MAX_PERCENT}%", percent < MAX_PERCENT]
     print_table("Listening to a quiet room", ["Processes", "Of one core", "Target", "Met"], [row])
     return {"cpu_percent": percent}
 
 
-def _cpu_seconds(pid: int) -> float:
+def cpu_seconds(pid: int) -> float:
     """Of a process and its children."""
     ticks = 0
     for stat in Path("/proc").glob("[0-9]*/stat"):

@@ -9,7 +9,7 @@ from nicegui import ui
 from controller.commands import Commands
 
 from ..live import Live, telling_faults
-from . import graph, memory, overview, tree, voice
+from . import albums, graph, memory, overview, tree, vision, voice
 
 Draw = Callable[[Commands, Live], Awaitable[None]]
 
@@ -17,6 +17,9 @@ PAGES: dict[str, tuple[str, Draw]] = {
     "/": ("Overview", overview.draw),
     "/tree": ("Tree", tree.draw),
     "/voice": ("Voice", voice.draw),
+    "/vision": ("Vision", vision.draw),
+    "/people": ("People", albums.draw_people),
+    "/objects": ("Objects", albums.draw_objects),
     "/memory": ("Memory", memory.draw),
     "/graph": ("Graph", graph.draw),
 }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import time
 
 from nicegui import ui
@@ -11,9 +10,9 @@ from nicegui.events import GenericEventArguments
 from controller.commands import Commands
 from controller.limits import MAX_TEXT_CHARACTERS
 from controller.snapshot import ComponentState, Snapshot, TurnState
-from controller.wiring import camera_component
 from store.records import TurnRecord
 
+from .. import cameras
 from ..live import Live, card, telling_faults
 from ..shapes import Turn
 from ..turn_list import TurnList
@@ -27,14 +26,9 @@ async def draw(commands: Commands, live: Live) -> None:
             await _conversation(commands, live)
         with ui.element().classes("stack"):
             with card("Cameras"):
-                for camera in commands.settings.cameras:
-                    _camera(camera.id, live)
-                if not commands.settings.cameras:
-                    ui.label(
-                        "No camera was found. Plug one in and restart, or list one in the settings."
-                    ).classes("quiet")
+                cameras.for_each_camera(live, lambda camera: _camera(camera, live))
             with card("Health"):
-                live.redraw(ui.element().classes("health"), lambda snapshot: snapshot.components, _health)
+                live.redraw(ui.element().classes("health"), lambda snapshot: snapshot.components, health)
 
 
 async def _conversation(commands: Commands, live: Live) -> None:
@@ -90,7 +84,7 @@ def _live_turns(turns: tuple[TurnState, ...]) -> None:
             _bubbles(turn.words, turn.reply, {"committed": "thinking"}.get(turn.state, turn.state) + "…")
 
 
-def _health(components: tuple[ComponentState, ...]) -> None:
+def health(components: tuple[ComponentState, ...]) -> None:
     for part in sorted(components, key=lambda part: part.state == "disabled"):
         ui.label(part.name)
         ui.label(part.state).classes(f"chip {part.state}")
@@ -100,38 +94,21 @@ def _health(components: tuple[ComponentState, ...]) -> None:
 
 
 def _camera(camera: str, live: Live) -> None:
-    def is_live(snapshot: Snapshot) -> bool:
-        return any(
-            part.name == camera_component(camera) and part.state == "healthy" for part in snapshot.components
-        )
-
     def refresh() -> None:
         if picture.visible:
             picture.set_source(f"/api/cameras/{camera}/frame.jpg?at={time.monotonic():.1f}")
 
     def caption(snapshot: Snapshot) -> str:
-        seen = [track.label for view in snapshot.views if view.camera == camera for track in view.tracks]
+        seen = [track.called for track in cameras.tracks_of(snapshot, camera)]
         focus = " (in focus)" if snapshot.focused_camera == camera else ""
         return (
             f"{camera}{focus}: {', '.join(seen) or 'nothing noticed'}"
-            if is_live(snapshot)
+            if cameras.is_live(snapshot, camera)
             else f"{camera}: not live"
         )
 
     picture = ui.interactive_image().classes("w-full rounded")
-    live.follow(is_live, picture.set_visibility)
-    live.follow(lambda snapshot: _boxes(snapshot, camera), picture.set_content)
+    live.follow(lambda snapshot: cameras.is_live(snapshot, camera), picture.set_visibility)
+    live.follow(lambda snapshot: cameras.overlay(snapshot, camera), picture.set_content)
     live.follow(caption, ui.label().classes("quiet").set_text)
     ui.timer(PREVIEW_SECONDS, refresh)
-
-
-def _boxes(snapshot: Snapshot, camera: str) -> str:
-    shapes = []
-    for track in (track for view in snapshot.views if view.camera == camera for track in view.tracks):
-        left, top, right, bottom = track.box
-        corner = f'class="box" x="{left:.1%}" y="{top:.1%}"'
-        shapes.append(
-            f'<rect {corner} width="{right - left:.1%}" height="{bottom - top:.1%}"/>'
-            f'<text {corner} dx="6" dy="20">{html.escape(track.label)}</text>'
-        )
-    return "".join(shapes)

@@ -1,0 +1,1 @@
+"""The Learn branch: work for the models while nobody talks."""

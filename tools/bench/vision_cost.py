@@ -1,0 +1,150 @@
+"""What the eyes cost: in an empty room, for each frame, and to the voice."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+import shlex
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, cast
+
+import cv2
+
+from behaviors.sense.sentinel import Sentinel
+from behaviors.sense.tracking import Tracker
+from config.settings import Settings
+from drivers.camera import Frame
+from drivers.video_file import VideoFile
+from models.detector import open_detector, open_yolo
+from models.roles import Image
+
+from . import voice as voice_bench
+from .idle import cpu_seconds
+from .report import PROGRAM, controller_in
+from .vision_quality import ONE_BY_ONE, Figure
+
+CAMERAS = 4
+FIXED_FPS = 2
+CALMING_SECONDS, MEASURED_SECONDS = 50, 60
+FRAMES = 40
+_EYES = {"vision", "activity", "identity", "object_learning", "ocr", "vlm"}
+
+
+def empty_room(shared: Path, settings: Settings) -> Iterator[Figure]:
+    """All of the controller and its children, against nothing but the detector's passes."""
+    frames = _frames(shared, start=0, count=50)
+
+    async def a_pass() -> float:
+        async with open_detector(settings.vision) as detector:
+            await detector.detect(frames[0])
+            before = cpu_seconds(os.getpid())
+            for frame in frames[:FRAMES]:
+                await detector.detect(frame)
+            return (cpu_seconds(os.getpid()) - before) / FRAMES
+
+    fixed = CAMERAS * FIXED_FPS * asyncio.run(a_pass())
+    with tempfile.TemporaryDirectory(prefix="egg-bench-") as folder:
+        clip = Path(folder, "empty.mp4")
+        writer = cv2.VideoWriter(str(clip), cv2.VideoWriter.fourcc(*"mp4v"), 10, frames[0].shape[1::-1])
+        for frame in frames + frames[::-1]:
+            writer.write(frame)
+        writer.release()
+        silent = {"audio": {"input": "none", "output": "none"}, "chat": {"model": "smollm2-135m"}}
+        with controller_in(SimpleNamespace(env=None), _watching([clip] * CAMERAS, settings) | silent) as (
+            _,
+            pid,
+        ):
+            time.sleep(CALMING_SECONDS)
+            before = cpu_seconds(pid)
+            time.sleep(MEASURED_SECONDS)
+            ours = (cpu_seconds(pid) - before) / MEASURED_SECONDS
+    value = f"{ours:.3f} cores against {fixed:.2f}: {ours / fixed:.3f}"
+    yield Figure("Four cameras on an empty room", value, "≤ 0.1", ours <= 0.1 * fixed)
+
+
+def overhead(shared: Path, settings: Settings) -> Iterator[Figure]:
+    """The sentinel, scaling, the trip to the child and tracking, beside the time inside the model's call."""
+    frames, vision = _frames(shared, start=8, count=FRAMES), settings.vision
+
+    async def ours(opening: Any) -> tuple[float, float]:
+        sentinel, tracker, wholes, models = Sentinel(), Tracker(), [], []
+        async with opening as detector:
+            for number, frame in enumerate(frames):
+                began = time.perf_counter()
+                sentinel.surprised(frame, number)
+                tracker.update(await detector.detect(frame), number / 10, frame)
+                wholes.append(time.perf_counter() - began)
+                models.append(detector.model_seconds)
+        return statistics.median(wholes), statistics.median(models)
+
+    whole, model = asyncio.run(ours(open_detector(vision)))
+    value = f"{1000 * (whole - model):.1f} ms around {1000 * model:.0f} ms: {whole / model - 1:.1%}"
+    yield Figure("Our time for a frame", value, "< 10%", whole < 1.1 * model)
+
+    name = "A frame, against Ultralytics' track()"
+    if not (
+        checkpoint := vision.detector_model if vision.detector_model.endswith(".pt") else vision.pose_model
+    ):
+        yield Figure(name, "not measured: the settings name no YOLO checkpoint", "no slower")
+        return
+    whole, _ = asyncio.run(ours(open_yolo(checkpoint)))
+    theirs = _their_loop(checkpoint, frames)
+    yield Figure(name, f"{1000 * whole:.1f} ms against {1000 * theirs:.1f} ms", "no slower", whole <= theirs)
+
+
+def _their_loop(checkpoint: str, frames: Sequence[Image]) -> float:
+    from models.builtin.ultralytics_setup import YOLO
+
+    model, times = YOLO(Path(checkpoint).expanduser()), []
+    for frame in frames:
+        began = time.perf_counter()
+        model.track(frame, persist=True, verbose=False)
+        times.append(time.perf_counter() - began)
+    return statistics.median(times)
+
+
+def voice(shared: Path, settings: Settings) -> Iterator[Figure]:
+    without, watching = (voice_with(shared, settings, cameras) for cameras in (0, CAMERAS))
+    for key, (title, _) in voice_bench.DELAYS.items():
+        before, after = (side.get(key, {}).get("median", float("nan")) for side in (without, watching))
+        value = f"{after:.0f} ms with cameras, {before:.0f} ms without"
+        yield Figure(title, value, "within 10%", after <= 1.1 * before)
+
+
+def voice_with(shared: Path, settings: Settings, cameras: int) -> Any:
+    """People are in view of most of the cameras all the time, so the detector never rests."""
+    names = (ONE_BY_ONE, "classroom.mp4", "bottle-detection.mp4", "signing-book.mp4")[:cameras]
+    more = json.dumps(_watching([shared / "data/video" / name for name in names], settings))
+    agent = shlex.join([sys.executable, "-m", __name__, more.replace("{", "{{").replace("}", "}}")])
+    return voice_bench.measure(shared, f"{agent} {{config}}", trials="turns")
+
+
+def _watching(videos: Sequence[Path], settings: Settings) -> dict[str, Any]:
+    cameras = [{"id": f"video-{number}", "source": str(video)} for number, video in enumerate(videos)]
+    return {"cameras": cameras, **settings.model_dump(mode="json", include=_EYES, exclude_defaults=True)}
+
+
+def _frames(shared: Path, start: float, count: int) -> list[Image]:
+    video, frames = VideoFile(shared / "data/video" / ONE_BY_ONE), []
+    for number in range(count):
+        video.advance_to(start + number / 10)
+        frames.append(cast(Frame, video.latest()).image)
+    return frames
+
+
+def _serve(more: str, config: str) -> None:
+    """Add to the voice rig's settings, and become the controller."""
+    path = Path(config)
+    path.write_text(json.dumps(json.loads(path.read_text()) | json.loads(more)))
+    os.execv(PROGRAM, [PROGRAM, "--config", config, "serve"])
+
+
+if __name__ == "__main__":
+    _serve(*sys.argv[1:])

@@ -72,6 +72,7 @@ class ChatRequest:
     messages: Sequence[Message]
     tools: Sequence[Tool] = ()
     max_tokens: int = 256
+    schema: Mapping[str, Any] | None = None  # of the JSON that is wanted, for a backend that can enforce it
 
 
 class ChatModel(Backend, Protocol):

@@ -20,7 +20,8 @@ from config.faults import Fault, UsageFault
 from . import forgetting, migrations
 from .database import FILE_NAME, as_faults, column, db, make_private, rows
 from .media import FOLDER_NAME, MediaFolder, digest_of, digests_in_use, sync
-from .schema import TABLES, Embedding, Retired, State, Unembedded
+from .schema import Embedding, Retired, State, Unembedded
+from .tables import TABLES
 
 _ATTEMPTS = 3
 

@@ -10,7 +10,8 @@ from . import clock, lineage, migrations, retention
 from .database import FILE_NAME, column, rows, transaction
 from .ledger import Ledger
 from .media import MediaFolder, digests_in_use
-from .schema import SEARCHABLE, TABLES, Kind, State
+from .schema import SEARCHABLE, Kind, State
+from .tables import TABLES
 
 _DERIVED = (Kind.REPLY, Kind.AUDIO, Kind.TAG)
 _UNSOURCED = f"FROM evidence WHERE kind IN {_DERIVED} AND id NOT IN (SELECT evidence_id FROM derivation)"

@@ -20,7 +20,8 @@ from .database import column, db, insert, rows
 from .inspector import Item
 from .language import STOPWORDS, words
 from .ledger import Ledger, retired_digest
-from .schema import SEARCHABLE, TABLES, Claim, Edge, Evidence, Kind, Retired, State, Turn, Words
+from .schema import SEARCHABLE, Claim, Edge, Evidence, Kind, Retired, State, Turn, Words
+from .tables import TABLES
 
 EXAMPLES = 10
 _SPACED_LETTERS = r"a-z\u00c0-\u024f\u0370-\u052f"  # Latin, Greek and Cyrillic

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from config.faults import Fault
 
 from .database import db, transaction
-from .schema import TABLES, WORD_INDEX, State
+from .schema import WORD_INDEX, State
+from .tables import TABLES
 
 
 def _add_tables() -> None:

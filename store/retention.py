@@ -9,6 +9,7 @@ from config.settings import MemorySettings
 
 from . import forgetting, lineage
 from .database import FILE_NAME, column, db, rows
+from .document_schema import DOCUMENT
 from .ledger import Ledger
 from .schema import GALLERY, Kind
 
@@ -18,7 +19,7 @@ _PASSING = (Kind.ACTION, Kind.ASIDE, Kind.SOUND, Kind.AUDIT, Kind.READING)
 _LAST_READINGS = (
     "SELECT max(evidence_id) FROM reading WHERE holder IN (SELECT id FROM entity) GROUP BY holder"
 )
-_OF_AN_ENTITY = (Kind.SIGHTING, Kind.MERGE, Kind.READING, *GALLERY)
+_OF_AN_ENTITY = (Kind.SIGHTING, Kind.MERGE, Kind.READING, DOCUMENT, *GALLERY)
 
 
 @dataclass(frozen=True)

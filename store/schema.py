@@ -260,8 +260,6 @@ class Fragment(Table):
     engine = TextField()
 
 
-TABLES = Table.__subclasses__()
-
 # The word index keeps no text and no positions: ranking needs only which items hold a word.
 WORD_INDEX = (
     "CREATE VIRTUAL TABLE words USING fts5(text, content='', columnsize=0, detail=none,"

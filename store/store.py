@@ -102,6 +102,14 @@ class Store:
         """From any thread, connected or not. The future ends once the record is durable, or was dropped."""
         return self._writer.backlog.add(Entry(record))
 
+    async def query(self, read: Callable[..., _T], *arguments: Any) -> _T:
+        """Any function of this package that reads. It sees every record written before it."""
+        return await self._after_writes(read, *arguments)
+
+    async def commit(self, change: Callable[..., _T], *arguments: Any) -> _T:
+        """Any function of this package that takes the ledger first, in one transaction."""
+        return await self._edit(lambda ledger, _: change(ledger, *arguments))
+
     # Recalling
 
     async def search(

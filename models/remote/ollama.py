@@ -102,6 +102,8 @@ class OllamaChat(HttpBackend):
         }
         if request.tools:
             body["tools"] = wire.tool_schemas(request.tools)
+        if request.schema:
+            body["format"] = request.schema
         return body
 
 

@@ -71,6 +71,9 @@ class OpenAiChat(_OpenAiBackend):
         )
         if request.tools:
             body["tools"] = wire.tool_schemas(request.tools)
+        if request.schema:
+            schema = {"name": request.schema["title"], "schema": request.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
         if any(owner in _TEMPLATE_SERVERS for owner in self._owners.values()):
             body["chat_template_kwargs"] = {"enable_thinking": False}
         return body

@@ -4,11 +4,12 @@ import pytest
 
 from config.faults import UsageFault
 from config.settings import MemorySettings
+from store import documents
 from store.forgetting import Items, Matching, Person, Span
 from store.records import ActionRecord, ImportRecord, Naming, Note, SightingRecord, SoundRecord, Tag
-from store.schema import TABLES
 from store.sight_records import Finding, Likeness, ObjectRecord, ReadingRecord, TextFragment
 from store.store import Store
+from store.tables import TABLES
 from tests.store.helpers import DAY, NOON, connection, embed, files_holding, found, sql, turn, write
 from tests.waiting import until
 
@@ -78,6 +79,7 @@ async def test_forgetting_all_of_time_empties_every_table(store, data_dir, embed
         ObjectRecord(NOON, "mug", finding, likeness),
         ReadingRecord(NOON, "door", "mug", (label,), b"crop"),
     )
+    await store.commit(documents.revise, documents.Draft("Pets", NOON, "None.", "model"))
     assert len(filled()) >= len(TABLES) - 2
     await store.forget(Span(0))
     assert filled() == {"state"}

@@ -13,6 +13,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from .faults import UsageFault
+from .profiles import over_profile
 from .settings import Settings
 
 MAX_BYTES = 256_000
@@ -33,7 +34,7 @@ def load_settings(path: Path | None) -> Settings:
         return Settings()
     root, values = _parse(path)
     try:
-        return Settings.model_validate(_without_blanks(values))
+        return Settings.model_validate(over_profile(_without_blanks(values)))
     except ValidationError as invalid:
         error = invalid.errors()[0]
         location, key = error["loc"], ".".join(map(str, error["loc"]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import importlib
 import logging
 import socket
 import sys
@@ -15,9 +16,10 @@ from controller import instance
 from controller.commands import Commands
 from controller.loop import Controller
 from drivers.clock import SystemClock
+from drivers.systemd import ServiceManager
 from drivers.v4l2 import Hotplug, with_discovered_cameras
 from models import lenses
-from ui import server
+from ui.listening import listening
 
 from . import running
 
@@ -27,28 +29,51 @@ log = logging.getLogger(__name__)
 
 
 def serve(settings: Settings) -> None:
-    with instance.claim(settings.data_dir), server.listening(settings.panel) as (listener, url):
+    with instance.claim(settings.data_dir), listening(settings.panel) as (listener, url):
         running.start_logging(settings.data_dir)
+        systemd = ServiceManager(SystemClock())
         settings = with_discovered_cameras(settings)
-        running.fetch(running.models_for(settings))
+        models = running.models_for(settings)
+        if systemd.is_present:  # at boot the network may come late, and nobody is watching a download
+            threading.Thread(target=running.fetch, args=(models,), name="downloads", daemon=True).start()
+        else:
+            running.fetch(models)
         address = instance.PanelAddress(url, instance.token(settings.data_dir))
         with contextlib.suppress(KeyboardInterrupt):
-            running.run_until_signalled(_run(settings, listener, address))
+            running.run_until_signalled(_run(settings, listener, address, systemd))
 
 
-async def _run(settings: Settings, listener: socket.socket, address: instance.PanelAddress) -> None:
+async def _run(
+    settings: Settings, listener: socket.socket, address: instance.PanelAddress, systemd: ServiceManager
+) -> None:
     controller = Controller(settings, SystemClock())
     commands = Commands(controller)
+    microphone = controller.parts.components["microphone"].machine
+
+    async def load_panel() -> None:
+        server = await asyncio.to_thread(importlib.import_module, "ui.server")
+        await panel.enter_async_context(server.serving(commands, listener, address.token))
+
+    # The panel opens last, so that hearing does not wait for it, and closes last, so that turns are returned.
     async with (
-        server.serving(commands, listener, address.token),
+        contextlib.AsyncExitStack() as panel,
         controller.started(),
         adding_cameras(controller),
     ):
+        await controller.run(until=lambda: microphone.state != "starting")
+        loading = asyncio.create_task(load_panel())
+        loading.add_done_callback(lambda _: controller.wake())
+        await controller.run(until=loading.done)
+        await loading
         with instance.announce(settings.data_dir, address):
             log.info("Egg is running. Its panel is at %s; `egg-controller open` signs you in.", address.url)
             if sys.stderr.isatty():  # never into a log: the link holds the token
                 print(f"Sign in: {address.sign_in_link}", file=sys.stderr)
-            await controller.run()
+            systemd.ready()
+            try:
+                await controller.run(until=systemd.feed_watchdog)  # asked after every tick, and never true
+            finally:
+                systemd.stopping()
 
 
 @contextlib.asynccontextmanager
@@ -57,7 +82,7 @@ async def adding_cameras(controller: Controller) -> AsyncIterator[None]:
     settings, loop, stop = controller.parts.settings, asyncio.get_running_loop(), threading.Event()
 
     def watch() -> None:
-        hotplug = Hotplug(settings.cameras)
+        hotplug = Hotplug(settings.cameras, settings.camera_discovery.rotation_degrees)
         while not stop.wait(HOTPLUG_SECONDS):
             for camera in hotplug.poll():
                 running.fetch(lenses.needed(settings))

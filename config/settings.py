@@ -12,6 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_serializer, field_valid
 
 from .secrets import hide_secrets
 
+Rotation = Literal[0, 90, 180, 270]
+
 
 def is_loopback(host: str) -> bool:
     try:
@@ -73,7 +75,7 @@ class CameraSettings(Section):
     """A short name, such as `door`."""
     source: str = Field(min_length=1)
     """A V4L2 path, an RTSP URL or a video file."""
-    rotation_degrees: Literal[0, 90, 180, 270] = 0
+    rotation_degrees: Rotation = 0
     """Clockwise, applied before inference."""
     capture_size: (
         tuple[Annotated[int, Field(ge=16, le=4096)], Annotated[int, Field(ge=16, le=2160)]] | None
@@ -85,6 +87,11 @@ class CameraSettings(Section):
     @field_serializer("source", when_used="json")
     def _without_password(self, source: str) -> str:
         return hide_secrets(source)
+
+
+class DiscoverySettings(Switch):
+    rotation_degrees: Rotation = 0
+    """Clockwise, for every camera that is found this way."""
 
 
 class VisionSettings(Section):
@@ -222,11 +229,13 @@ class MemorySettings(Section):
 
 
 class Settings(Section):
+    profile: Literal["egg"] | None = None
+    """`egg` starts from the [Jetson rig's values](jetson.md#the-egg-profile) in place of these defaults."""
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("egg"))
     """Where everything that it remembers is kept; `~/.local/share/egg` unless set."""
     panel: PanelSettings = PanelSettings()
     audio: AudioSettings = AudioSettings()
-    camera_discovery: Switch = Switch()
+    camera_discovery: DiscoverySettings = DiscoverySettings()
     """Add every V4L2 camera that is not listed, whenever it is plugged in."""
     cameras: tuple[CameraSettings, ...] = ()
     vision: VisionSettings = VisionSettings()

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from config.settings import CameraSettings, Settings
+from config.settings import CameraSettings, Rotation, Settings
 
 DEV = Path("/dev")
 
@@ -45,7 +45,7 @@ def device_path(source: str) -> Path | None:
     return Path(source) if target.parent == DEV or target.is_relative_to(DEV / "v4l") else None
 
 
-def discover(listed: Sequence[CameraSettings]) -> list[CameraSettings]:
+def discover(listed: Sequence[CameraSettings], rotation_degrees: Rotation = 0) -> list[CameraSettings]:
     """The cameras that are plugged in and not in `listed`, each named after its socket.
 
     Node numbers change with a replug, and identical cameras often share a serial number.
@@ -56,7 +56,7 @@ def discover(listed: Sequence[CameraSettings]) -> list[CameraSettings]:
     found = []
     for node in sorted(DEV.glob("video[0-9]*")):
         link = sockets.get(str(node), node)
-        camera = CameraSettings(id=_id_for(link), source=str(link))
+        camera = CameraSettings(id=_id_for(link), source=str(link), rotation_degrees=rotation_degrees)
         if str(node) not in taken and camera.id not in ids and _may_be_camera(node):
             found.append(camera)
     return found
@@ -107,15 +107,16 @@ def _id_for(link: Path) -> str:
 
 
 def with_discovered_cameras(settings: Settings) -> Settings:
-    found = discover(settings.cameras) if settings.camera_discovery.enabled else []
+    discovery = settings.camera_discovery
+    found = discover(settings.cameras, discovery.rotation_degrees) if discovery.enabled else []
     return settings.model_copy(update={"cameras": (*settings.cameras, *found)})
 
 
 class Hotplug:
     """Notices cameras that are plugged in later. Nodes are opened only when the list of them has changed."""
 
-    def __init__(self, listed: Sequence[CameraSettings]) -> None:
-        self._listed = list(listed)
+    def __init__(self, listed: Sequence[CameraSettings], rotation_degrees: Rotation = 0) -> None:
+        self._listed, self._rotation_degrees = list(listed), rotation_degrees
         self._examined: list[tuple[Path, int]] = []
         self._seen = self._examined
 
@@ -128,6 +129,6 @@ class Hotplug:
             )
             if self._seen == before != self._examined:
                 self._examined = self._seen
-                self._listed += (found := discover(self._listed))
+                self._listed += (found := discover(self._listed, self._rotation_degrees))
                 return found
         return []

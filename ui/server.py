@@ -6,7 +6,7 @@ import asyncio
 import contextlib
 import socket
 import threading
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 import uvicorn
@@ -14,8 +14,6 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from nicegui import ui
 
-from config.faults import Fault
-from config.settings import PanelSettings
 from controller.commands import Commands
 
 from .api import add_api
@@ -27,27 +25,10 @@ STOP_SECONDS = 0.6
 MAX_MESSAGE_BYTES = 1 << 20
 
 
-@contextlib.contextmanager
-def listening(settings: PanelSettings) -> Iterator[tuple[socket.socket, str]]:
-    """The panel's socket and its URL. Taken first, so that a busy port is reported before anything loads."""
-    family, host = (
-        (socket.AF_INET6, f"[{settings.host}]") if ":" in settings.host else (socket.AF_INET, settings.host)
-    )
-    try:
-        listener = socket.create_server((settings.host, settings.port), family=family)
-    except OSError as error:
-        reason = (error.strerror or "").partition(" (")[0]
-        remedy = "stop what holds it, or choose another with --port"
-        raise Fault(f"The panel cannot listen on port {settings.port} ({reason})", remedy) from None
-    with listener:
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        yield listener, f"http://{host}:{listener.getsockname()[1]}"
-
-
 @contextlib.asynccontextmanager
 async def serving(commands: Commands, listener: socket.socket, token: str) -> AsyncIterator[None]:
     config = uvicorn.Config(
-        Guard(_application(commands), token),
+        Guard(await asyncio.to_thread(_application, commands), token),  # the controller is listening by now
         log_config=None,
         access_log=False,  # a sign-in link holds the token
         proxy_headers=False,

@@ -14,12 +14,14 @@ from behaviors.converse.draft import Draft
 from config.faults import Fault
 from drivers.clock import Clock
 from drivers.playback import Outlet
+from drivers.sound import MICROPHONE_RATE
 
 from .floor import Floor
 from .turn import Turn
 
 MAX_LIVE_TURNS = 6
 MAX_WAITING_TURNS = 16
+HOLD_UP_SECONDS = 5  # beyond an utterance's own length, its recognition may keep the next one waiting
 
 log = logging.getLogger(__name__)
 
@@ -139,6 +141,12 @@ class Conversation:
         for turn in self._live():
             if turn.overdue:
                 self._end(turn, "fail", f"it was {turn.state} for too long")
+                self._follow_floor()
+        unheard = [turn for turn in self._live() if turn.draft.awaits_recognition]
+        if unheard[1:] and (utterance := unheard[0].draft.utterance):
+            patience = HOLD_UP_SECONDS + len(utterance.samples) / MICROPHONE_RATE
+            if unheard[0].seconds_in_state > patience:
+                self._end(unheard[0], "fail", "its recognition was holding up newer words")
                 self._follow_floor()
 
     def _admit(self, turn: Turn) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import functools
 from collections.abc import AsyncIterator, Callable, Sequence
 
 import numpy as np
@@ -16,7 +15,6 @@ from . import weights
 
 MODEL = "minilm"
 MOST_TOKENS = 256  # what the model was trained for; the word index covers the rest of a longer text
-CACHED_WORDS = 4096
 
 
 class MiniLM:
@@ -41,19 +39,23 @@ class MiniLM:
             ) from error
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MOST_TOKENS)
-        # A search embeds its rarest words singly, and each draft of a turn asks for the same ones.
-        self._embed_word = functools.lru_cache(CACHED_WORDS)(self._embed_one)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """A unit vector for each text. It blocks, and may be called from several threads at once."""
-        return np.stack([(self._embed_word if text.isalpha() else self._embed_one)(text) for text in texts])
+        """One at a time, because the model scales its activations by batch: company changes a vector."""
+        return np.concatenate([self._embed_batch([text]) for text in texts])
 
-    def _embed_one(self, text: str) -> NDArray[np.float32]:
-        """Alone, because the model scales its activations by batch: company would change a text's vector."""
-        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
-        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        pooled = self._session.run(None, feed)[0][0].mean(axis=0)
-        return pooled / np.linalg.norm(pooled)
+    def embed_words(self, words: Sequence[str]) -> NDArray[np.float32]:
+        return self._embed_batch(words)
+
+    def _embed_batch(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        encoded = [self._tokenizer.encode(text) for text in texts]
+        for encoding in encoded:
+            encoding.pad(max(map(len, encoded)))
+        ids = np.array([encoding.ids for encoding in encoded], np.int64)
+        mask = np.array([encoding.attention_mask for encoding in encoded], np.int64)
+        feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        pooled = self._session.run(None, feed)[0].sum(axis=1, where=mask[..., None] > 0)
+        return pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
 
     async def watch(self, fresh: Callable[[], None]) -> None:
         """Nothing can break between requests."""

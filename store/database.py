@@ -37,9 +37,17 @@ class _Database(peewee.SqliteDatabase):
     def _connect(self) -> sqlite3.Connection:
         return self._chosen.connection
 
+    def _close(self, conn: sqlite3.Connection) -> None:
+        """That is for whoever opened it."""
+
     @contextlib.contextmanager
     def at(self, path: Path, patience_seconds: float = 5) -> Iterator[None]:
-        self._chosen.connection = connect(path, patience_seconds)
+        with contextlib.closing(connect(path, patience_seconds)) as connection, self.on(connection):
+            yield
+
+    @contextlib.contextmanager
+    def on(self, connection: sqlite3.Connection) -> Iterator[None]:
+        self._chosen.connection = connection
         self.connect()
         try:
             yield

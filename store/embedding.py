@@ -18,6 +18,9 @@ class Embedder(Protocol):
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """A unit vector for each text. It blocks, and may be called from several threads at once."""
 
+    def embed_words(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """The same for a few single words, sooner and less exactly."""
+
 
 def waiting(limit: int) -> dict[int, str]:
     """The newest first, so that a fresh turn does not wait behind an import."""

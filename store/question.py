@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,9 @@ MOST_CHARACTERS = 2000
 MOST_TERMS = 24
 MOST_EMBEDDED_TERMS = 4
 MOST_POSTINGS = 10_000  # a commoner word counts only in the newest items that hold it
+
+# Embedding is most of a search, and someone is waiting for it.
+_OTHER_CORE = ThreadPoolExecutor(1, "query embedding")
 
 
 @dataclass(frozen=True)
@@ -64,8 +68,8 @@ def understand(
     terms = sorted((_term(index, word) for word in words[:MOST_TERMS]), key=lambda term: -term.rarity)
     vector = term_vectors = None
     if embedder and terms:
-        vectors = embedder.embed([topic, *(term.word for term in terms[:MOST_EMBEDDED_TERMS])])
-        vector, term_vectors = vectors[0], vectors[1:]
+        of_terms = _OTHER_CORE.submit(embedder.embed_words, [t.word for t in terms[:MOST_EMBEDDED_TERMS]])
+        vector, term_vectors = embedder.embed([topic])[0], of_terms.result()
     speakers = [number for numbers in voices for number in numbers]
     return Question(
         text,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sqlite3
 import threading
 from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
@@ -22,6 +23,17 @@ class Reader:
         self._data_dir = data_dir
         self._index = Index()
         self._index_lock = threading.Lock()
+        self._for_searches: sqlite3.Connection | None = None
+
+    @contextlib.contextmanager
+    def ready_to_search(self) -> Iterator[None]:
+        """Keeps one connection open, since a new one must first parse the whole schema."""
+        with as_faults(self._data_dir):
+            self._for_searches = connect(self._data_dir / FILE_NAME)
+        try:
+            yield
+        finally:
+            self._for_searches = None  # it closes once no search holds it
 
     def read(self, function: Callable[..., _T], *arguments: Any) -> _T:
         with self._snapshot():
@@ -29,7 +41,7 @@ class Reader:
 
     def with_index(self, function: Callable[..., _T], *arguments: Any) -> _T:
         """The snapshot is taken under the lock, so the index is never ahead of it."""
-        with self._index_lock, self._snapshot():
+        with self._index_lock, self._snapshot(self._for_searches):
             self._index.refresh()
             return function(self._index, *arguments)
 
@@ -40,8 +52,9 @@ class Reader:
                 yield connection.execute("PRAGMA data_version").fetchall()[0][0]
 
     @contextlib.contextmanager
-    def _snapshot(self) -> Iterator[None]:
-        with as_faults(self._data_dir), db.at(self._data_dir / FILE_NAME), transaction("DEFERRED"):
+    def _snapshot(self, connection: sqlite3.Connection | None = None) -> Iterator[None]:
+        connected = db.on(connection) if connection else db.at(self._data_dir / FILE_NAME)
+        with as_faults(self._data_dir), connected, transaction("DEFERRED"):
             if migrations.version() < migrations.latest():
                 raise Fault("The memory is not ready yet", "try again in a moment")
             yield

@@ -83,7 +83,8 @@ class Store:
                 raise fault
             await asyncio.to_thread(self._follower.notice_forgetting)
             endings.append(self._follower.start(self._writer, shift.stop))
-            yield self
+            with self._reader.ready_to_search():
+                yield self
         finally:
             self._writer.stop(shift)
             self._follower.wake()

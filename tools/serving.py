@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import gc
 import importlib
 import logging
 import socket
 import sys
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 from config.settings import Settings
 from controller import instance
@@ -71,9 +72,21 @@ async def _run(
                 print(f"Sign in: {address.sign_in_link}", file=sys.stderr)
             systemd.ready()
             try:
-                await controller.run(until=systemd.feed_watchdog)  # asked after every tick, and never true
+                await _run_without_stalls(controller, systemd.feed_watchdog)
             finally:
                 systemd.stopping()
+
+
+async def _run_without_stalls(controller: Controller, after_tick: Callable[[], None]) -> None:
+    sys.setswitchinterval(0.001)  # how long the audio threads may wait for the interpreter
+
+    def all_open() -> bool:
+        after_tick()
+        return not controller.parts.opening
+
+    await controller.run(until=all_open)
+    gc.freeze()  # or each full collection would walk every loaded library, and hold up a reply
+    await controller.run(until=after_tick)
 
 
 @contextlib.asynccontextmanager

@@ -17,7 +17,7 @@ from ..blackboard import Blackboard, TurnView
 from ..events import Transcribed
 from ..nodes import Job
 from .draft import Draft
-from .endpointing import Utterance
+from .endpointing import SURELY_SPEECH_SECONDS, Utterance
 from .prompt import Exchange, within_budget
 
 RECALLED = 5
@@ -45,6 +45,7 @@ class Stage(Job):
 
 class Transcribe(Stage):
     title = "Transcribe"
+    _surely_speech = ""  # the id of a turn whose later drafts need no check
 
     def update(self) -> Status:
         draft = self.board.turn.draft
@@ -56,20 +57,23 @@ class Transcribe(Stage):
 
     async def run(self, turn: TurnView, draft: Draft) -> None:
         assert draft.utterance
-        transcript = await self._recognise(draft.utterance)
+        transcript = await self._recognise(turn, draft.utterance)
         draft.words, draft.reason = transcript.text.strip(), transcript.rejection or ""
         draft.mark("transcribed", self.board.clock.now())
         self.board.report(Transcribed(turn.id))
 
-    async def _recognise(self, utterance: Utterance) -> Transcript:
+    async def _recognise(self, turn: TurnView, utterance: Utterance) -> Transcript:
         board = self.board
         if not utterance.could_be_speech:
             return Transcript("", "no speech")
         samples = utterance.for_recognition(board.settings.audio.asr_max_gain)
-        if board.speech_check.part:  # without it, the recogniser's own rules still stand
+        # Without the check, the recogniser's own rules still stand.
+        if board.speech_check.part and turn.id != self._surely_speech:
             async with board.speech_check.use() as check:
                 if not await check.holds_speech(samples, utterance.speech_needed_seconds):
                     return Transcript("", "a sound that is not speech")
+            if utterance.speech_needed_seconds >= SURELY_SPEECH_SECONDS:
+                self._surely_speech = turn.id
         async with board.asr.use() as recogniser:
             return await recogniser.transcribe(samples)
 

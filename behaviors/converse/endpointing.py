@@ -18,11 +18,12 @@ ONSET_MS = 90
 QUICK_ONSET_MS = 30  # over a reply, or after a pause: a false one costs little, a late one is rude
 MIN_VOICED_MS = 150
 MAX_UTTERANCE_MS = 60_000
+SURELY_SPEECH_SECONDS = 0.5
 BELOW_PEAK = 1 / 25  # the room's reverberation is not more speech
 
 # A draft starts at each short silence, then only at longer ones, then not until the end.
 LATE_DRAFTS_AFTER_MS = (300,) * 6
-DRAFT_AFTER_MS = (30,) * 16 + LATE_DRAFTS_AFTER_MS
+DRAFT_AFTER_MS = (FRAME_MS,) * 24 + LATE_DRAFTS_AFTER_MS
 
 WORDLESS_CLOSE_MS = 300
 FINISHED_CLOSE_MS = 600
@@ -58,7 +59,7 @@ class Utterance:
     @property
     def speech_needed_seconds(self) -> float:
         """How much of it a stricter detector must confirm: a third, within bounds."""
-        return min(max(self.voiced_ms / 3, 100), 500) / 1000
+        return min(max(self.voiced_ms / 3000, 0.1), SURELY_SPEECH_SECONDS)
 
     def for_recognition(self, max_gain: float) -> Samples:
         """At a normal level, and ending in silence: a recogniser drops a word that touches the end."""
@@ -75,7 +76,7 @@ class Mark(Enum):
     ENDED = auto()
 
 
-def closing_silence_ms(words: str | None, voiced_ms: int, hesitated: bool) -> int:
+def closing_silence_ms(words: str | None, voiced_ms: int, hesitated: bool, over_reply: bool) -> int:
     """How long a silence ends the turn. `words` is the draft's transcript, if there is one yet."""
     if voiced_ms < MIN_VOICED_MS or words == "":
         return WORDLESS_CLOSE_MS
@@ -83,9 +84,9 @@ def closing_silence_ms(words: str | None, voiced_ms: int, hesitated: bool) -> in
     if ending.endswith(("?", "？")):
         return FINISHED_CLOSE_MS
     # Recognisers put a full stop after almost anything, so it counts only after a fluent sentence:
-    # a few words are as often the opening of a longer one.
+    # a few words are as often the opening of a longer one. Remarks on a reply are short by nature.
     stopped = ending.endswith((".", "!")) and not ending.endswith("..")
-    fluent = len(ending.split()) >= WHOLE_STATEMENT_WORDS and not hesitated
+    fluent = (over_reply or len(ending.split()) >= WHOLE_STATEMENT_WORDS) and not hesitated
     return FINISHED_CLOSE_MS if stopped and fluent else UNSURE_CLOSE_MS
 
 
@@ -103,7 +104,7 @@ class Endpointer:
     def feed(self, frame: SoundFrame, *, over_reply: bool, words: str | None) -> Mark | None:
         if self.is_open:
             self._frames.append(frame)
-            return self._follow(frame, words)
+            return self._follow(frame, words if self._paused else None, over_reply)
         self._pre_roll.append(frame)
         self._run_ms = self._run_ms + FRAME_MS if frame.voiced else 0
         if self._run_ms < (QUICK_ONSET_MS if over_reply else ONSET_MS):
@@ -125,7 +126,7 @@ class Endpointer:
         self._drafts = 0
         self._paused = self._hesitated = False
 
-    def _follow(self, frame: SoundFrame, words: str | None) -> Mark | None:
+    def _follow(self, frame: SoundFrame, words: str | None, over_reply: bool) -> Mark | None:
         self._peak = max(frame.level, self._peak * 0.995)
         voiced = frame.voiced and frame.level > self._peak * BELOW_PEAK
         self._run_ms = self._run_ms + FRAME_MS if voiced else 0
@@ -141,7 +142,7 @@ class Endpointer:
         too_long = len(self._frames) * FRAME_MS >= MAX_UTTERANCE_MS
         if voiced and not too_long:
             return None
-        closing = closing_silence_ms(words if self._paused else None, self._voiced_ms, self._hesitated)
+        closing = closing_silence_ms(words, self._voiced_ms, self._hesitated, over_reply)
         if self.silent_ms >= closing or too_long:
             self.close()
             return Mark.ENDED

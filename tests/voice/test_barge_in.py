@@ -149,3 +149,12 @@ async def test_another_voice_interrupts_through_the_echo(echoing):
     await echoing.say("Wait, what is the time?", speech * np.float32(0.07 / speech.std()))
     await echoing.hear_out()
     assert echoing.outcomes == ["interrupted", "answered"]
+
+
+async def test_a_short_remark_on_a_reply_is_answered_without_the_longer_silence(home):
+    home.chat.script = {"Tell me a story.": "One two three four five six. " * 6}
+    await home.say("Tell me a story.")
+    await home.wait(2)
+    await home.say("No, tomorrow.", voice(0.8))
+    await home.wait(0.8)
+    assert home.outcomes == ["interrupted"] and home.sounding

@@ -1,3 +1,4 @@
+import asyncio
 import contextlib
 import sqlite3
 from functools import partial
@@ -49,6 +50,17 @@ async def test_a_turn_that_hangs_ends_at_its_deadline(home):
     home.clock.seconds += 300
     await home.hear_out()
     assert home.outcomes == ["failed"] and home.chat.cancelled == 1 and home.floor == "listening"
+
+
+async def test_a_hung_recognition_does_not_hold_up_the_next_question(home):
+    home.asr.may_answer.clear()
+    await home.say("What time is it?")
+    await home.wait(6)
+    hung, home.asr.may_answer = home.asr.may_answer, asyncio.Event()
+    home.asr.may_answer.set()
+    await home.talk("Can you hear me?")
+    assert home.outcomes == ["failed", "answered"] and not hung.is_set()
+    assert home.clock.seconds < 15
 
 
 async def test_a_typed_turn_is_answered_in_text_when_the_voice_is_down(home):

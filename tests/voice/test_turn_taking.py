@@ -121,12 +121,12 @@ async def test_a_television_is_neither_answered_nor_remembered_and_a_question_af
 
 
 async def test_overload_refuses_the_newest_utterance_and_says_so(home):
-    home.asr.may_answer.clear()
+    home.chat.may_answer.clear()
     for _ in range(MAX_LIVE_TURNS + 1):
         await home.say("Hello?", voice(0.4))
         await home.wait(1.5)
     assert home.controller.snapshot.refused_utterances == 1
-    home.asr.may_answer.set()
+    home.chat.may_answer.set()
     await home.hear_out()
     assert len(home.turns) == MAX_LIVE_TURNS and home.outcomes[-1] == "answered"
 

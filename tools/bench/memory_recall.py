@@ -207,6 +207,9 @@ class Remembering:
             self._known[text] = self._embedder.embed([text])[0]
         return np.stack([self._known[text] for text in texts])
 
+    def embed_words(self, words: Sequence[str]) -> NDArray[np.float32]:
+        return self._embedder.embed_words(words)
+
 
 if __name__ == "__main__":
     from models.embeddings import MiniLM

@@ -7,8 +7,6 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from py_trees.common import Status
-
 from config.faults import Fault, as_fault
 
 from ..blackboard import Blackboard
@@ -21,17 +19,19 @@ REMEMBERED_FAILURES = 1000
 
 
 class Lull(Question):
-    """A model keeps one prompt in its cache, so thought stays away while a conversation may go on."""
+    """A server may keep one prompt in its cache, so thought stays away while a conversation may go on."""
 
     title = "A lull?"
 
-    def __init__(self, board: Blackboard, seconds: float) -> None:
+    def __init__(self, board: Blackboard, seconds: float, from_start: bool = True) -> None:
+        """With `from_start`, starting up counts as speech: whoever started it is likely to say something."""
         super().__init__(board)
         self._seconds = seconds
+        self._began = board.clock.now() if from_start else float("-inf")
 
     def why_not(self) -> str | None:
-        if self.board.clock.now() - self.board.sight.spoke_at < self._seconds:
-            return f"someone spoke in the last {self._seconds:g} s"
+        if self.board.clock.now() - max(self.board.sight.spoke_at, self._began) < self._seconds:
+            return f"it has not been quiet for {self._seconds:g} s"
         return None if self.board.chat.part else "the chat model is not ready"
 
 
@@ -82,8 +82,3 @@ class Thought(Chore[_Item]):
                 self.gave_up(item, as_fault(error, self.name))
             raise
         self._failures.pop(item, None)
-
-    def terminate(self, new_status: Status) -> None:
-        if self.name in self.tasks():
-            self.board.history.read_ahead = None  # the model's cache now holds this prompt
-        super().terminate(new_status)

@@ -80,7 +80,7 @@ async def test_speech_cancels_thought_and_it_is_taken_up_after_a_lull(room):
     room.chat.script = {"Look up.": '{"sky": "clear"}'}
     room.chat.may_answer.clear()
     leaf = wondering(room)
-    await room.idle(1)
+    await room.idle(21, step=1)
     await room.say("Hello")
     assert room.chat.cancelled == 1
     room.chat.may_answer.set()

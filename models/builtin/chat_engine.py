@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from tokenizers.decoders import DecodeStream
 from config.faults import Fault
 
 from ..roles import ChatRequest, Message
+from .form_filling import FormFiller, repeating_tokens
 from .llama import Llama
 
 # The likeliest token is always taken, since a small model's facts suffer from sampling. That can loop,
@@ -39,29 +41,33 @@ class Chat:
         self._llama = Llama(folder, self._capacity)
         self._llama.logits_after(self.prompt([Message("system", "Warming up.")]))
 
-    def prompt(self, messages: Sequence[Message]) -> list[int]:
+    def prompt(self, messages: Sequence[Message], with_example: bool = True) -> list[int]:
         tokens: list[int] = []
         for message in messages:
-            example = _EXAMPLE if message.role == "system" and not tokens else ""
+            example = _EXAMPLE if with_example and message.role == "system" and not tokens else ""
             turn = self._encode(f"{message.role}\n{message.content}{example}")
             tokens += [self._start, *turn, self._end, *self._encode("\n")]
         return [*tokens, self._start, *self._encode("assistant\n")]
 
     def reply(self, request: ChatRequest) -> Iterator[str]:
-        messages = list(request.messages)
-        while len(prompt := self.prompt(messages)) >= self._capacity and len(messages) > 2:
+        messages, is_talk = list(request.messages), not request.schema
+        while len(prompt := self.prompt(messages, is_talk)) >= self._capacity and len(messages) > 2:
             del messages[1]  # the caller could only estimate, so the oldest history gives way
         if len(prompt) >= self._capacity:
             raise Fault(
                 f"A prompt of {len(prompt)} tokens does not fit the chat model's {self._capacity}",
                 "say it in fewer words, or raise chat.context_tokens",
             )
+        if request.schema:
+            room = min(request.max_tokens, self._capacity - len(prompt))
+            yield from self._forms.fill(prompt, request.schema, room)
+            return
         said: list[int] = []
         decoder = DecodeStream(skip_special_tokens=True)
         for _ in range(min(request.max_tokens, self._capacity - len(prompt))):
             logits = self._llama.logits_after(prompt + said)
             # A reply that opens with a bracket is only reading the prompt's notes back.
-            logits[_repeating_tokens(said) if said else self._brackets] = -np.inf
+            logits[repeating_tokens(said, _LONGEST_REPEAT) if said else self._brackets] = -np.inf
             token = int(logits.argmax())
             if token in self._markers:
                 return
@@ -69,13 +75,12 @@ class Chat:
             if text := decoder.step(self._tokenizer, token):
                 yield text
 
+    @functools.cached_property
+    def _forms(self) -> FormFiller:
+        return FormFiller(self._llama, self._tokenizer, self._end)
+
     def tokens_read(self) -> int:
         return self._llama.tokens_read
 
     def _encode(self, text: str) -> list[int]:
         return self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False).ids
-
-
-def _repeating_tokens(said: list[int]) -> list[int]:
-    run = _LONGEST_REPEAT - 1
-    return [said[end] for end in range(run, len(said)) if said[end - run : end] == said[-run:]]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import mmap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,25 +15,39 @@ from onnxruntime import OrtValue
 from .onnx_session import cancellable_run, open_session
 
 # A cancelled prompt keeps its finished chunks for the next draft. Smaller ones would be slower to read.
-_CHUNK_TOKENS = 96
+CHUNK_TOKENS = 96
 
 
 class Llama:
     def __init__(self, folder: Path, capacity: int) -> None:
         self.tokens_read = 0
-        self._cached: list[int] = []
+        self._capacity = capacity
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
         self._session = open_session(folder / "model.onnx")
+        self._new_cache()
+
+    def _new_cache(self) -> None:
+        self._cached: list[int] = []
         self._binding = self._session.io_binding()
         self._binding.bind_output("logits")
-        self._caches = []
+        self._caches: list[OrtValue] = []
         for past in self._session.get_inputs():
             if past.name.startswith("past."):
                 _, heads, _, head_size = past.shape
-                cache = OrtValue.ortvalue_from_numpy(_lazy_zeros(1, heads, capacity, head_size))
+                cache = OrtValue.ortvalue_from_numpy(_lazy_zeros(1, heads, self._capacity, head_size))
                 self._binding.bind_ortvalue_input(past.name, cache)
                 self._binding.bind_ortvalue_output(past.name.replace("past", "present"), cache)
                 self._caches.append(cache)
+
+    @contextlib.contextmanager
+    def aside(self) -> Iterator[None]:
+        """Inside, it reads into a cache of its own, whose memory is given back afterwards."""
+        kept = self._cached, self._binding, self._caches
+        self._new_cache()
+        try:
+            yield
+        finally:
+            self._cached, self._binding, self._caches = kept
 
     def logits_after(self, tokens: Sequence[int]) -> NDArray[np.float32]:
         shared = 0
@@ -42,7 +57,7 @@ class Llama:
             shared += 1
         del self._cached[shared:]
         unread = tokens[shared:]
-        for chunk in np.array_split(np.array(unread), math.ceil(len(unread) / _CHUNK_TOKENS)):
+        for chunk in np.array_split(np.array(unread), math.ceil(len(unread) / CHUNK_TOKENS)):
             self._read(chunk.tolist())
         return self._binding.get_outputs()[0].numpy().ravel().copy()
 

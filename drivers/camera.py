@@ -23,6 +23,7 @@ Image = NDArray[np.uint8]  # height, width, BGR
 
 WATCHED_SECONDS = 2.0
 UNWATCHED_FRAME_SECONDS = 0.25
+UNDECODABLE_SECONDS = 2.5
 JPEG_QUALITY = 80
 
 _ROTATIONS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
@@ -77,7 +78,8 @@ class Camera(ThreadedDevice):
         width = self._capture.get(cv2.CAP_PROP_FRAME_WIDTH)
         height = self._capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
         self.description = f"{kind}, {width:.0f}x{height:.0f}"
-        self._publish(self._now())
+        self._decoded_at = self._now()
+        self._publish(self._decoded_at)
 
     def _step(self) -> None:
         if self._file:
@@ -95,8 +97,11 @@ class Camera(ThreadedDevice):
 
     def _publish(self, at: float) -> None:
         decoded, image = self._capture.retrieve()
-        if not decoded:  # one damaged frame is no reason to reopen, and `at` shows a run of them
+        if not decoded:  # one damaged frame is no reason to reopen
+            if at - self._decoded_at > UNDECODABLE_SECONDS:
+                raise Fault(f"{self._name} sends only damaged pictures", "replug it, or try another cable")
             return
+        self._decoded_at = at
         if self._settings.rotation_degrees:
             image = cv2.rotate(image, _ROTATIONS[self._settings.rotation_degrees])
         self._frame = Frame(cast(Image, image), at)

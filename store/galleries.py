@@ -116,11 +116,15 @@ def due_for_review(model: str, after_seconds: float) -> Look | None:
 
 def album(people: bool, limit: int) -> Album:
     """Those with a name or a picture first, and then the most recently seen."""
+    seen = (
+        "EXISTS (SELECT 1 FROM mention JOIN evidence ON evidence.id = evidence_id"
+        f" WHERE entity_id = entity.id AND evidence.kind IN {(Kind.SIGHTING, Kind.APPEARANCE)})"
+    )
     candidates = column(
-        "SELECT id FROM entity WHERE (kind = ?) = ? AND kind != ? ORDER BY id IN"
+        f"SELECT id FROM entity WHERE iif(?1, kind = ?2, kind != ?2 AND {seen}) ORDER BY id IN"
         " (SELECT entity_id FROM sample WHERE entity_id IS NOT NULL UNION SELECT subject_id FROM claim"
         " WHERE key IS NOT NULL AND subject_id IS NOT NULL) DESC, age DESC",
-        *(identity.PERSON, people, identity.THING),
+        *(people, identity.PERSON),
     )
     profiles: dict[str, None] = {}
     for entity in candidates:

@@ -82,6 +82,7 @@ class VerifyObjects(Chore[tuple[View, Track]]):
     def __init__(self, board: Blackboard) -> None:
         super().__init__(board)
         self._asked: deque[tuple[str, Box, float]] = deque(maxlen=64)  # camera, place and until when
+        self._tried: deque[str] = deque(maxlen=64)  # so that one which always fails holds up no other
 
     def pick(self) -> tuple[View, Track] | None:
         board = self.board
@@ -95,16 +96,19 @@ class VerifyObjects(Chore[tuple[View, Track]]):
             and (track.name or (track.steady >= STEADY_SIGHTINGS and not self._was_asked(view, track)))
             and pictures.people_in(board, track.box, view.tracks) is not None
         ]
-        return max(waiting, key=lambda each: (bool(each[1].name), each[1].first_seen), default=None)
+        return max(waiting, key=lambda each: self._urgency(each[1]), default=None)
 
     async def do(self, item: tuple[View, Track]) -> None:
         board, (view, track) = self.board, item
         limits = board.settings.object_learning
+        self._tried.append(track.id)
         picture = await self._cut_out(track)
         async with board.lenses.vlm.use() as model:
             answer = await model.ask(Verdict, [picture], track.label)
         async with board.lenses.instances.use() as embedder:
             vector = await embedder.embed(picture)
+        if (people := pictures.people_in(board, track.box, view.tracks)) is None:
+            return
         noun = track.label if answer.agrees else answer.noun.lower()
         regions = tuple(answer.text_regions)
         record = ObjectRecord(
@@ -112,7 +116,7 @@ class VerifyObjects(Chore[tuple[View, Track]]):
             None,
             Finding(track.label, noun, answer.appearance, answer.agrees, answer.confidence, regions),
             pictures.likeness(embedder.model, vector, picture),
-            pictures.people_in(board, track.box, view.tracks) or (),
+            people,
         )
         # A person who has named it has vouched for it.
         if track.name or (answer.whole and noun and answer.confidence >= limits.minimum_confidence):
@@ -131,6 +135,9 @@ class VerifyObjects(Chore[tuple[View, Track]]):
         board.store.write(record)
         board.note(track.id, verdict="verified" if record.entity else "rejected")
         board.sight.labels_are_stale = True
+
+    def _urgency(self, track: Track) -> tuple[int, bool, float]:
+        return -self._tried.count(track.id), bool(track.name), track.first_seen
 
     async def _cut_out(self, track: Track) -> Image:
         if self.board.lenses.masks.part and track.image is not None:

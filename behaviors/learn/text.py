@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 
 from drivers.camera import to_jpeg
-from models.roles import Image, Outline
+from models.roles import Box, Image, Outline
 from models.sight import Line
 from store.sight_records import ReadingRecord, TextFragment
 
@@ -19,6 +19,7 @@ from .chores import Chore
 from .objects import STEADY_SIGHTINGS
 
 HELD = 0.8  # the share of a line that must be inside a mask
+SAME_PLACE = 0.5
 LEAST_CHARACTERS = 2
 WORTH_REFINING = 0.4
 MOST_CHARACTERS = 500
@@ -31,6 +32,7 @@ class ReadText(Chore[tuple[View, Track | None]]):
     def __init__(self, board: Blackboard) -> None:
         super().__init__(board)
         self._searched_at: dict[str, float] = defaultdict(lambda: -math.inf)
+        self._kept: deque[tuple[str, Box, int]] = deque(maxlen=64)  # camera, place and the words' hash
 
     def pick(self) -> tuple[View, Track | None] | None:
         board = self.board
@@ -90,9 +92,18 @@ class ReadText(Chore[tuple[View, Track | None]]):
         picture = to_jpeg(shapes.crop(image, box), pictures.STORED_WIDTH)
         held_by = holder.id if holder else None
         record = ReadingRecord(board.clock.wall(), view.camera, held_by, fragments, picture, people)
-        board.store.write(record)
+        # A thing that flickers in the detector has a new id each time, so the store could not tell.
+        if (holder and holder.is_entity) or not self._was_kept(view.camera, box, record.text):
+            self._kept.append((view.camera, box, hash(record.text)))
+            board.store.write(record)
         if holder:
             board.note(holder.id, text=record.text[:MOST_CHARACTERS])
+
+    def _was_kept(self, camera: str, box: Box, text: str) -> bool:
+        return any(
+            (there, words) == (camera, hash(text)) and shapes.overlap(place, box) > SAME_PLACE
+            for there, place, words in self._kept
+        )
 
 
 def is_strong(line: Line, minimum_confidence: float) -> bool:

@@ -39,6 +39,6 @@ async def stop_remembering(board: Blackboard, profile: str) -> None:
     """Nothing more is kept of them: at once for their tracks, and later by their face."""
     for track in board.tracks:
         if profile in (track.id, track.profile):
-            board.note(track.id, private=True, name="")
+            board.note(track.id, private=True, presumed=False, name="")
     board.sight.audits.clear()
     await board.store.opt_out(profile)

@@ -25,7 +25,7 @@ class Choose(Leaf):
         board.target = self._attention.choose(board.views.values(), now, board.focused_camera, voice)
         if talking:
             board.sight.spoke_at = now
-        if self._attention.found_novelty:
+        if self._attention.found_novelty or any(turn.revision for turn in board.conversation.turns):
             board.governor.stir(now)
         if board.target is None:
             return self.because("nothing in view matters", Status.FAILURE)

@@ -106,20 +106,18 @@ class Recognise(Glance):
     def interval(self) -> float | None:
         if not self.board.lenses.faces.part:
             return None
-        self._looks = {
-            t.id: self._looks.get(t.id) or _Looks() for t in self.eye.tracker.tracks if t.is_person
-        }
+        wanted = [t.id for t in self.eye.tracker.tracks if t.is_person and (t.is_entity or t.private)]
+        self._looks = {track: self._looks.get(track) or _Looks() for track in wanted}
         everyone_is_settled = all(looks.settled is not None for looks in self._looks.values())
         return RECHECK_SECONDS if everyone_is_settled else FACE_SECONDS
 
     async def start(self) -> None:
-        image = self.eye.frame.image
+        image, limits = self.eye.frame.image, self.board.settings.identity
         async with self.board.lenses.faces.use() as finder:
             faces = await finder.faces(image)
         for track, face in _unambiguous(self.people, faces):
-            if face.quality < matching.GOOD_FACE:
+            if face.quality < matching.GOOD_FACE or not (looks := self._looks.get(track.id)):
                 continue
-            looks, limits = self._looks[track.id], self.board.settings.identity
             looks.faces.append(face)
             if looks.settled is not None:
                 if face.vector @ looks.settled < limits.match_threshold - limits.match_margin:
@@ -129,33 +127,39 @@ class Recognise(Glance):
                     looks.settled = vector
                 looks.faces.clear()
 
-    async def _identify(self, track: Track, vector: Vector, portrait: Image, model: str) -> bool:
+    async def _identify(self, seen: Track, vector: Vector, portrait: Image, model: str) -> bool:
         board = self.board
         gallery = await board.store.faces(model)
+        track = board.track(seen.id) or seen  # they may have opted out meanwhile
         others = [other for other in self.eye.tracker.tracks if other.id != track.id]
         elsewhere = {*track.beside, *(other.profile for other in others)}
         found = matching.recognise(vector, gallery, board.settings.identity, elsewhere)
         likeness, time = pictures.likeness(model, vector, portrait), board.clock.wall()
         if found.kind == "private":
+            board.note(track.id, private=True, presumed=False, name="")
             if not track.private:
-                board.note(track.id, private=True)
                 board.work.start(self._erase(track))
-        elif (board.track(track.id) or track).private:
+        elif track.private and not track.presumed:
             board.store.write(FaceRecord(time, None, likeness))
         elif found.kind == "unsure":
             return False
         else:
-            near, match = found.nearest, None
-            if near and near.exemplar.profile:
-                match = Match(near.exemplar.profile, f"face similarity {near.similarity:.2f}")
-                earlier = await pictures.stored_picture(board, near.exemplar.evidence_id)
-                if earlier is not None and board.lenses.can_compare:
-                    board.sight.audit(
-                        Comparison(track.id, "recognised", earlier, portrait), board.clock.now()
-                    )
+            if track.presumed:
+                board.note(track.id, private=False, presumed=False)
+                self.eye.store_sighting(track, entered=True)
+            near = found.nearest
+            known = near and near.exemplar.profile
+            match = Match(known, f"face similarity {near.similarity:.2f}") if near and known else None
             board.store.write(FaceRecord(time, track.id, likeness, match))
             board.sight.labels_are_stale = True
+            if near and board.lenses.can_compare:
+                await self._audit(track, near.exemplar.evidence_id, portrait)
         return True
+
+    async def _audit(self, track: Track, evidence_id: str, portrait: Image) -> None:
+        board = self.board
+        if (earlier := await pictures.stored_picture(board, evidence_id)) is not None:
+            board.sight.audit(Comparison(track.id, "recognised", earlier, portrait), board.clock.now())
 
     async def _erase(self, track: Track) -> None:
         """What was stored of them before their face was seen."""

@@ -48,17 +48,20 @@ def settled_face(faces: Sequence[Face]) -> Vector | None:
 
 
 def recognise(
-    vector: Vector, gallery: Iterable[Exemplar], limits: IdentitySettings, elsewhere: Collection[str] = ()
+    vector: Vector, gallery: Sequence[Exemplar], limits: IdentitySettings, elsewhere: Collection[str] = ()
 ) -> Recognition:
-    """`elsewhere` are the profiles that this person cannot be, because both are in view."""
+    """`elsewhere` are the entities that this person cannot be, because both were in view."""
     near = ranked(vector, gallery)
-    if any(each.exemplar.profile is None and each.similarity >= limits.match_threshold for each in near):
+    # Doubt favours privacy, but someone who is clearly known is not erased for a passing resemblance.
+    private_from = max(limits.match_threshold, near[0].similarity - limits.match_margin if near else 0)
+    if any(each.exemplar.profile is None and each.similarity >= private_from for each in near):
         return Recognition("private")
     if not near or near[0].similarity < limits.match_threshold - limits.match_margin:
         return Recognition("new")
     best, runner_up = near[0], near[1].similarity if near[1:] else -1
     sure = best.similarity >= max(limits.match_threshold, runner_up + limits.match_margin)
-    return Recognition("known" if sure and best.exemplar.profile not in elsewhere else "unsure", best)
+    free = best.exemplar.profile not in _profiles_of(elsewhere, gallery)
+    return Recognition("known" if sure and free else "unsure", best)
 
 
 def lookalike(
@@ -66,9 +69,9 @@ def lookalike(
 ) -> Nearest | None:
     """The thing that this may be. Where identical things are known to exist, looks cannot say which it is."""
     alike = [each for each in ranked(vector, gallery) if each.similarity >= threshold]
-    ruled_out = {
-        each.profile
-        for each in gallery
-        if each.has_twin or each.entity in elsewhere or each.profile in elsewhere
-    }
+    ruled_out = _profiles_of(elsewhere, gallery) | {each.profile for each in gallery if each.has_twin}
     return alike[0] if alike and not any(each.exemplar.profile in ruled_out for each in alike) else None
+
+
+def _profiles_of(entities: Collection[str], gallery: Iterable[Exemplar]) -> set[str | None]:
+    return {each.profile for each in gallery if each.entity in entities or each.profile in entities}

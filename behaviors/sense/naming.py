@@ -24,4 +24,4 @@ class LookUp(Job):
             if label := labels.get(track.id):
                 board.note(track.id, profile=label.profile, name=label.name, noun=label.noun)
             else:  # forgotten
-                board.note(track.id, profile="", name="", noun="")
+                board.note(track.id, profile="", name="", noun="", anonymous=track.is_person)

@@ -32,6 +32,6 @@ async def stored_picture(board: Blackboard, evidence_id: str) -> Image | None:
 def people_in(board: Blackboard, box: Box, tracks: Iterable[Track]) -> tuple[str, ...] | None:
     """Who may be in a crop, so that it is forgotten with them. None if it must not be kept at all."""
     people = [track for track in tracks if track.is_person and shapes.shared_area(track.box, box)]
-    if any(person.private or not board.settings.identity.enabled for person in people):
+    if not all((board.track(person.id) or person).is_entity for person in people):
         return None
     return tuple(person.id for person in people)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from models import sight
 from models.roles import Detector, Image
 
+from .discretion import Discretion
 from .tracking import Tracker
 
 if TYPE_CHECKING:
@@ -46,7 +47,9 @@ class Comparison:
 @dataclass
 class Sight:
     trackers: dict[str, Tracker] = field(default_factory=dict)
+    discretion: Discretion = field(default_factory=Discretion)
     spoke_at: float = -math.inf
+    detector_rests_until: float = -math.inf  # during a conversation
     focus_held_until: float = -math.inf
     to_inspect: str | None = None  # the track that the panel asked about
     labels_are_stale: bool = False  # a name or an alias may have changed in the store

@@ -37,6 +37,8 @@ class Track:
     text: str | None = None  # none until it has been read
     description: str = ""
     private: bool = False  # a person who asked not to be remembered
+    presumed: bool = False  # private only because they may be such a person, until a face tells
+    anonymous: bool = False  # a person who is only counted: identity is off, or they were forgotten
 
     @property
     def is_person(self) -> bool:
@@ -45,7 +47,7 @@ class Track:
     @property
     def is_entity(self) -> bool:
         """A thing is only a proposal until it is verified or named."""
-        return not self.private if self.is_person else bool(self.profile)
+        return not (self.private or self.anonymous) if self.is_person else bool(self.profile)
 
     @property
     def called(self) -> str:

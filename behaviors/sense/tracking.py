@@ -96,6 +96,14 @@ class Tracker:
         """What has entered and not yet left."""
         return tuple(candidate.track for candidate in self._candidates if candidate.confirmed)
 
+    @property
+    def doubts_a_person(self) -> bool:
+        """One was seen just now, but not surely enough to enter."""
+        return any(
+            each.track.is_person and not each.confirmed and each.misses < GONE_AFTER_MISSES
+            for each in self._candidates
+        )
+
     def update(self, detections: Sequence[Detection], now: float, image: Image | None = None) -> Changes:
         unmatched, rescued = self._match(detections, now, image)
         left = tuple(each.track for each in self._candidates if each.confirmed and each.is_gone(now))

@@ -15,9 +15,14 @@ from ..blackboard import Blackboard
 from ..events import Seen, Sighted
 from ..nodes import Job, Leaf, Question
 from ..scene import View
+from . import track as tracked
 from .pacing import Pacing
 from .sight import Comparison
 from .tracking import Changes, Tracker
+
+# A low priority is not enough beside speech: a busy core still wakes the audio threads late.
+REST_PER_BUSY_SECOND = 4
+LONGEST_REST_SECONDS = 4
 
 
 class Eye:
@@ -33,14 +38,28 @@ class Eye:
 
     def record(self, changes: Changes) -> None:
         """The store hears of changes, never of frames."""
-        if view := self.board.views.get(self.camera):
-            self.board.views[self.camera] = replace(view, tracks=self.tracker.tracks)
-        for entered, tracks in ((False, changes.left), (True, changes.entered)):
+        board = self.board
+        if board.sight.discretion.follow((*board.tracks, *changes.left), board.clock.now()):
+            board.history.clear()  # or a later reply could quote them into the store
+        arrivals = [self._received(track) for track in changes.entered]
+        if view := board.views.get(self.camera):
+            board.views[self.camera] = replace(view, tracks=self.tracker.tracks)
+        for entered, tracks in ((False, changes.left), (True, arrivals)):
             for track in tracks:
                 if track.is_entity:
-                    time = self.board.clock.wall()
-                    self.board.store.write(SightingRecord(time, self.camera, track.id, track.label, entered))
-                self.board.report(Sighted(self.camera, track.id, track.label, entered))
+                    self.store_sighting(track, entered)
+                board.report(Sighted(self.camera, track.id, track.label, entered))
+
+    def store_sighting(self, track: tracked.Track, entered: bool) -> None:
+        time = self.board.clock.wall()
+        self.board.store.write(SightingRecord(time, self.camera, track.id, track.label, entered))
+
+    def _received(self, track: tracked.Track) -> tracked.Track:
+        if track.is_person:
+            presumed = self.board.sight.discretion.may_cover(track)
+            anonymous = not self.board.settings.identity.enabled
+            self.tracker.note(track.id, private=presumed, presumed=presumed, anonymous=anonymous)
+        return next(each for each in self.tracker.tracks if each.id == track.id)
 
 
 class EyeLeaf(Leaf):
@@ -53,9 +72,13 @@ class Live(EyeLeaf, Question):
     title = "Live?"
 
     def why_not(self) -> str | None:
-        if not self.board.cameras[self.eye.camera].part:
+        board, camera = self.board, self.eye.camera
+        if not (source := board.cameras[camera].part):
             return "the camera is down"
-        return None if self.board.detector.part else "the detector is not ready"
+        # Here, and not in `Due`, which is not ticked while a model works.
+        if (view := board.views.get(camera)) and (frame := source.latest()):
+            board.views[camera] = replace(view, frame=frame)
+        return None if board.detector.part else "the detector is not ready"
 
 
 class LoseSight(EyeLeaf):
@@ -78,21 +101,29 @@ class Due(EyeLeaf, Question):
         if not (frame := source and source.latest()):
             return "there is no frame yet"
         eye.frame = frame
-        if view := board.views.get(eye.camera):
-            board.views[eye.camera] = replace(view, frame=frame)
         if any(track.is_person for track in board.tracks):
             board.governor.stir(now)
-        reason = eye.pacing.why_not_due(frame, now, board.governor.alertness(now))
-        return reason or ("someone is waiting for an answer" if board.someone_waits else None)
+        vacant = not any(track.is_person for track in eye.tracker.tracks)
+        alertness = board.governor.alertness(now)
+        if reason := eye.pacing.why_not_due(frame, now, alertness, vacant, eye.tracker.doubts_a_person):
+            return reason
+        if board.someone_waits:
+            return "someone is waiting for an answer"
+        resting = board.conversation.turns and now < board.sight.detector_rests_until
+        return "it leaves the processor to the conversation" if resting else None
 
 
 class Detect(EyeLeaf, Job):
     title = "Detect"
 
     async def start(self) -> None:
-        self.eye.pacing.looked(self.board.clock.now())
-        async with self.board.detector.use() as detector:
+        board, began = self.board, self.board.clock.now()
+        self.eye.pacing.looked(began)
+        async with board.detector.use() as detector:
             self.eye.detections = await detector.detect(self.eye.frame.image)
+        now = board.clock.now()
+        rest = min(REST_PER_BUSY_SECOND * (now - began), LONGEST_REST_SECONDS)
+        board.sight.detector_rests_until = now + rest
 
 
 class Track(EyeLeaf):
@@ -106,9 +137,8 @@ class Track(EyeLeaf):
         board.views[eye.camera] = replace(view, analysed=eye.frame)
         changes = eye.tracker.update(eye.detections, eye.frame.at, eye.frame.image)
         eye.record(changes)
-        audits = board.settings.identity.enabled and board.lenses.can_compare
         for before, after in changes.rescued:
-            if audits and after.is_person and after.is_entity:
+            if board.lenses.can_compare and after.is_person and after.is_entity:
                 comparison = Comparison(after.id, "rescued", before.cut_out(), after.cut_out())
                 board.sight.audit(comparison, board.clock.now())
         if "person" in labels:

@@ -14,6 +14,8 @@ from .ultralytics_setup import SAM, YOLO
 
 MOST_INSTANCES = 24
 OUTLINE_TOLERANCE = 0.003  # of the image
+# An open vocabulary has many classes for a person, who must never be kept as a thing.
+PEOPLE = frozenset({"adult", "baby", "boy", "child", "girl", "man", "senior", "teenager", "toddler", "woman"})
 
 
 class Yolo:
@@ -55,13 +57,14 @@ class Sam:
 def _detections(result: Any) -> list[Detection]:
     boxes = result.boxes.cpu().numpy()
     outlines = [_simplified(points) for points in result.masks.xyn] if result.masks else [()] * len(boxes)
+    labels = ["person" if (name := result.names[int(kind)]) in PEOPLE else name for kind in boxes.cls]
     joints: list[Any] = [()] * len(boxes)
     if result.keypoints:
         joints = [tuple(map(tuple, person)) for person in result.keypoints.data.tolist()]
     return [
-        Detection(result.names[int(label)], float(confidence), tuple(box.clip(0, 1).tolist()), outline, pose)
+        Detection(label, float(confidence), tuple(box.clip(0, 1).tolist()), outline, pose)
         for label, confidence, box, outline, pose in zip(
-            boxes.cls, boxes.conf, boxes.xyxyn, outlines, joints, strict=True
+            labels, boxes.conf, boxes.xyxyn, outlines, joints, strict=True
         )
     ]
 

@@ -1,6 +1,8 @@
 import asyncio
 import errno
+import itertools
 import time
+from functools import partial
 
 import cv2
 import numpy as np
@@ -11,7 +13,7 @@ from config.settings import CameraSettings
 from drivers import v4l2
 from drivers.camera import Camera, to_jpeg
 from drivers.video_file import VideoFile
-from tests.fakes.v4l2 import METADATA, FakeDev
+from tests.fakes.v4l2 import METADATA, Capture, FakeDev
 from tests.waiting import until
 
 FRAMES, FPS = 10, 20
@@ -189,3 +191,11 @@ async def test_a_capture_size_is_asked_for_with_no_pixel_format(dev, bandwidth, 
     async with camera("2", capture_size=(3840, 2160)) as door:
         assert door.description.endswith(size) and cv2.CAP_PROP_FOURCC not in node.mode
         node.pictures.put(None)
+
+
+async def test_a_camera_whose_pictures_never_decode_is_a_fault(dev, monkeypatch):
+    monkeypatch.setattr(Capture, "retrieve", lambda _: (False, None))
+    dev.plug(0).send(*range(5))
+    async with camera("0", partial(next, itertools.count())) as door:
+        with pytest.raises(Fault, match="only damaged pictures"):
+            await door.watch(lambda: None)

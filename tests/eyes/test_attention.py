@@ -17,6 +17,7 @@ from controller.loop import Controller
 from drivers.clock import RecordingClock
 from models.roles import Detection
 from tests.eyes.room import Camera, Room, cup, person
+from tests.voice.home import voice
 
 TWO_CAMERAS = ({"id": "door", "yaw_degrees": 0}, {"id": "desk", "yaw_degrees": 90})
 
@@ -200,3 +201,31 @@ def test_models_come_with_the_first_camera_and_only_if_wanted(settings, used):
     assert not set(LENSES) & set(controller.parts.components)
     controller.add_camera(CameraSettings(id="door", source="a"))
     assert {*LENSES, "detector"} - controller.parts._unused == {*used, "detector"}
+
+
+async def test_a_doubtful_arrival_is_confirmed_within_half_a_second(tmp_path):
+    """The door moves first, and takes the pass that would have found them."""
+    async with Room(tmp_path).running(with_line=False) as room:
+        await room.idle(70, step=1)
+        room.door.show(cup())
+        await room.idle(0.1, step=0.1)
+        room.door.show(replace(person(), confidence=0.5))
+        await room.idle(0.5, step=0.1)
+        assert [track.label for track in room.board.tracks] == ["person"]
+
+
+async def test_a_slow_detector_rests_during_a_conversation_and_the_view_stays_new(tmp_path):
+    async def passes_while(going_on):
+        """Each pass takes half a second."""
+        before = len(room.detector.requests)
+        for _ in range(10):
+            room.detector.may_answer.clear()
+            await going_on(0.5)
+            assert room.board.views["door"].frame.at == room.clock.now()
+            room.detector.may_answer.set()
+        return len(room.detector.requests) - before
+
+    async with Room(tmp_path).running() as room:
+        await room.visit(person())
+        assert await passes_while(room.wait) >= 9
+        assert 2 <= await passes_while(lambda seconds: room.say("Well.", voice(seconds))) <= 4

@@ -211,3 +211,26 @@ async def test_a_sign_is_content_and_triggers_no_tool(room):
     assert "own this house" not in room.chat.requests[0].messages[-1].content
     assert "A chipped amber mug" in room.chat.prompt and not room.chat.requests[-1].tools
     assert (record.reply, record.facts) == ("It is a joke.", ())
+
+
+async def test_a_thing_that_flickers_does_not_pile_up_readings(tmp_path):
+    room = Room(tmp_path, ["ocr"], activity={"enabled": False}, ocr={"interval_seconds": 2})
+    async with room.running(with_line=False):
+        for _ in range(3):
+            await room.visit(cup())
+            room.lenses["ocr"].found = [line("BEST", 0.62, 0.52)]
+            assert [track.text for track in await room.visit(cup())] == ["BEST"]
+            room.lenses["ocr"].found = []
+            await room.visit()
+        assert await room.rows("SELECT count(*) FROM reading") == [(1,)]
+
+
+async def test_a_picture_that_always_fails_holds_up_no_other(room):
+    def embed(picture):
+        if picture.shape[1] > 30:
+            raise Fault("It cannot take that", "try another")
+        return MUG
+
+    room.lenses["instances"].found = embed
+    tracks = await room.visit(Detection("book", 0.99, (0.1, 0.1, 0.5, 0.4)), cup(), seconds=40)
+    assert [track.verdict for track in tracks] == ["", "verified"]

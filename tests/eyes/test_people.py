@@ -169,3 +169,65 @@ async def test_with_identity_off_no_picture_of_a_person_is_kept_or_compared(tmp_
         await room.visit(seconds=0.5)
         await room.visit(person())
         assert not room.vlm.requests and await room.rows("SELECT * FROM sample") == []
+
+
+async def test_with_identity_off_people_are_counted_and_leave_no_row(tmp_path):
+    async with Room(tmp_path, identity={"enabled": False}).running() as room:
+        await room.visit(person())
+        await room.talk("Who is here?")
+        await room.visit()
+        assert "1 person" in room.chat.prompt and len(await room.stored()) == 1
+        assert await room.rows("SELECT * FROM entity") == []
+
+
+async def test_two_lookalikes_who_arrive_together_are_not_both_the_known_one(room):
+    known = await comes_and_goes(room, ANN)
+    both = await room.visit(person(), person(0.6), faces=[face(ANN), face(ANN, 0.6)])
+    assert [track.profile for track in both].count(known.id) == 1
+    await room.visit(person(0.6), faces=[face(ANN, 0.6)], seconds=8)
+    assert await room.rows("SELECT count(*) FROM alias") == [(1,)]
+
+
+async def test_a_known_person_is_not_erased_for_resembling_a_private_one(room):
+    known = await comes_and_goes(room, ANN)
+    guest = await comes_and_goes(room, BOB)
+    await room.store.opt_out(guest.id)
+    await room.store.forget(Person(guest.id))
+    assert (await comes_and_goes(room, direction(1.6, 1))).profile == known.id
+    await room.store.forget(Person(known.id))
+    assert (await comes_and_goes(room, direction(1, 1.6))).private
+
+
+async def test_leaning_out_of_view_does_not_end_dont_remember_me(tmp_path):
+    async with Room(tmp_path).running(with_line=False) as room:
+        await room.visit(person())
+        await room.call("dont_remember_me")
+        await room.visit()
+        await room.visit(person(0.6))
+        answer = await room.type("My secret is marzipan.")
+        assert (answer.record.outcome, answer.stored, answer.private) == ("answered", False, True)
+        await room.visit(seconds=20)
+        await room.visit(person())
+        answer = await room.type("What was said?")
+        assert answer.stored and not answer.private and "marzipan" not in room.chat.prompt
+
+
+async def test_whoever_follows_a_private_person_is_told_apart_by_their_face(room):
+    await room.visit(person(), faces=[face(ANN)])
+    await room.call("dont_remember_me")
+    await room.visit()
+    [unseen] = await room.visit(person())
+    [seen] = await room.visit(person(), faces=[face(BOB)])
+    assert unseen.private and not seen.private and seen.id == unseen.id
+    assert [len(card.sightings) for card in await room.cards() if card.label.profile == seen.id] == [1]
+    assert await room.rows("SELECT count(*) FROM sample WHERE entity_id IS NULL") == [(1,)]
+
+
+async def test_someone_who_was_just_forgotten_can_still_opt_out_for_good(room):
+    [track] = await room.visit(person(), faces=[face(ANN)])
+    await room.store.forget(Person(track.id))
+    await room.idle(6)
+    await room.call("dont_remember_me")
+    await room.idle(8)
+    await room.visit(seconds=20)
+    assert (await comes_and_goes(room, ANN)).private

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from behaviors.sense.governor import Governor
-from behaviors.sense.pacing import Pacing
+from behaviors.sense.pacing import SAVED_PASSES, Pacing
 from behaviors.sense.sentinel import Sentinel
 from behaviors.sense.tracking import GONE_AFTER_MISSES, GONE_AFTER_SECONDS
 from drivers.camera import Frame
@@ -97,3 +97,13 @@ def test_a_real_room_surprises_only_once_someone_walks_in():
         if sentinel.surprised(video.latest().image, now):
             surprises.append(now)
     assert 5.5 <= surprises[1] <= 7
+
+
+@pytest.mark.parametrize(("adaptive", "extra"), [(True, SAVED_PASSES), (False, 0)])
+def test_endless_doubt_spends_no_more_than_was_saved(adaptive, extra):
+    pacing, count = Pacing(2, adaptive), 0
+    for now in moments(0, 60):
+        if pacing.why_not_due(Frame(room(now), now), now, 1, vacant=True, in_doubt=True) is None:
+            pacing.looked(now)
+            count += 1
+    assert count == 2 * 60 + extra

@@ -31,6 +31,7 @@ class _Page:
     def __init__(self, commands: Commands, live: Live, people: bool) -> None:
         self._commands, self._store, self._people = commands, commands.controller.board.store, people
         self._shown: Album | None = None
+        self._in_view: set[str] = set()
         self._unfolded: set[tuple[str, str]] = set()
         for sheet in ("memory", "vision"):
             ui.add_head_html(f'<link rel="stylesheet" href="/static/{sheet}.css">')
@@ -46,14 +47,25 @@ class _Page:
     async def refresh(self) -> None:
         with telling_faults():
             album = await self._store.album(self._people)
-            if album != self._shown:
-                self._shown = album
+            views = self._commands.controller.snapshot.views
+            tracked = {track.profile or track.id for view in views for track in view.tracks}
+            in_view = {each.label.profile for each in album.cards} & tracked
+            if (album, in_view) != (self._shown, self._in_view):
+                self._shown, self._in_view = album, in_view
                 with self._tiles.clear():
                     self._draw(album)
 
     def _draw(self, album: Album) -> None:
+        passers = []
         for each in album.cards:
-            self._card(each)
+            if each.pictures or each.label.name or each.label.profile in self._in_view:
+                self._card(each)
+            else:
+                passers.append(each)
+        if passers:
+            with card("Seen, with no picture or name"):
+                for each in passers:
+                    self._passer(each)
         if not album.cards:
             with card("Nobody has been seen yet" if self._people else "No thing has been verified yet"):
                 ui.label(self._hint()).classes("quiet")
@@ -74,7 +86,8 @@ class _Page:
     def _hint(self) -> str:
         settings = self._commands.settings
         if self._people:
-            return "People appear as a camera sees them." if settings.identity.enabled else "identity is off."
+            on = settings.identity.enabled
+            return "People appear as a camera sees them." if on else "Identity is off, so nobody is kept."
         return (
             "Things appear once they stay in view." if settings.learns_objects else "Object learning is off."
         )
@@ -87,7 +100,8 @@ class _Page:
                 for picture in each.pictures:
                     _picture(picture)
             visits = sum(sighting.text == "entered" for sighting in each.sightings)
-            ui.label(f"Last seen {when(each.last_seen)}").classes("quiet")
+            here = profile in self._in_view
+            ui.label("In view now" if here else f"Last seen {when(each.last_seen)}").classes("quiet")
             for look in each.looks[:1]:
                 _verdict(look)
             for text in each.texts[:1]:
@@ -102,6 +116,14 @@ class _Page:
                 self._button("Forget", partial(self._forget, Person(profile)), "negative")
                 if self._people:
                     self._button("Don't remember", partial(self._stop_remembering, profile), "negative")
+
+    def _passer(self, each: Card) -> None:
+        """With no face to go by, every visit is one of these."""
+        with ui.row(wrap=False).classes("items-center gap-2 w-full").props("data-testid=passer"):
+            camera = each.sightings[0].label if each.sightings else "no camera"
+            ui.label(f"{when(each.last_seen)}, {camera}").classes("quiet grow")
+            self._button("Merge", partial(self._merge_into, each))
+            self._button("Forget", partial(self._forget, Person(each.label.profile)), "negative")
 
     def _title(self, each: Card) -> str:
         label = each.label

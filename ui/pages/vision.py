@@ -30,7 +30,8 @@ class _Row:
 
     @classmethod
     def of(cls, track: Track) -> _Row:
-        chips = (track.verdict, "not remembered" if track.private else "", *track.bearing.words)
+        private = "may have asked not to be remembered" if track.presumed else "not remembered"
+        chips = (track.verdict, private if track.private else "", *track.bearing.words)
         return cls(track.id, track.called, tuple(filter(None, chips)), track.text or "", track.description)
 
 

@@ -96,7 +96,7 @@ class DiscoverySettings(Switch):
 
 class VisionSettings(Section):
     analysis_fps: float = Field(default=2, gt=0, le=30)
-    """Detector passes a second for each camera, at most."""
+    """Detector passes a second for each camera, at most. An arrival may use six that were saved."""
     confidence_threshold: float | None = Field(default=None, gt=0, lt=1)
     """Detections below this are dropped; 0.9 for DETR and 0.45 for YOLO if left out."""
     detector_model: str = "detr-resnet-50"
@@ -248,7 +248,7 @@ class Settings(Section):
     memory: MemorySettings = MemorySettings()
     vlm: VlmSettings = VlmSettings()
     identity: IdentitySettings = IdentitySettings()
-    """Recognise people by their faces. Switched off, no face or picture of a person is collected."""
+    """Recognise people by their faces. Switched off, people are counted, and nothing of them is stored."""
     object_learning: ObjectSettings = ObjectSettings()
     """Verify and remember things. Switched off, none is collected."""
     ocr: OcrSettings = OcrSettings()

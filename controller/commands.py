@@ -48,6 +48,7 @@ class Answer:
     record: TurnRecord
     stored: bool
     sound: Samples  # at `SPEAKER_RATE`
+    private: bool = False  # it will never be stored
 
 
 class Commands:
@@ -167,7 +168,8 @@ class Commands:
             ended = await ending
         finally:
             controller.listeners.remove(listen)
-        return Answer(replace(ended.record, audio=None), await _lands(ended), turn.draft.playback.samples)
+        record, private = replace(ended.record, audio=None), not ended.stored and turn.state != "rejected"
+        return Answer(record, await _lands(ended), turn.draft.playback.samples, private)
 
 
 async def _lands(ended: Remembered) -> bool:

@@ -57,7 +57,8 @@ class Turn(BaseModel):
     time: str
     source: str
     tags: list[Tag]
-    stored: bool = Field(description="False while it waits for the disk, and for rejected audio.")
+    stored: bool = Field(description="False while it waits for the disk, for rejected audio, and if private.")
+    private: bool = Field(False, description="Never stored: someone in view asked not to be remembered.")
     audio: str | None = Field(None, description="The reply as WAV in base64, if it was asked for.")
 
     @classmethod
@@ -69,6 +70,7 @@ class Turn(BaseModel):
     @classmethod
     def answering(cls, answer: Answer, with_audio: bool) -> Turn:
         turn = cls.of(answer.record, answer.stored)
+        turn.private = answer.private
         if with_audio and len(answer.sound):
             turn.audio = base64.b64encode(encode(answer.sound, SPEAKER_RATE, "WAV")).decode()
         return turn

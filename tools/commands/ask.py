@@ -41,7 +41,9 @@ def ask(
         _write(save_audio, base64.b64decode(sound))
     if turn["outcome"] == "rejected":
         raise Fault(f"No words were heard in {audio} ({turn['reason']})", "try a clearer recording")
-    if not turn["stored"]:
+    if turn["private"]:
+        print("The turn is not kept: someone in view asked not to be remembered.", file=sys.stderr)
+    elif not turn["stored"]:
         print("The turn is not stored yet; `egg-controller audit` shows why.", file=sys.stderr)
     if turn["outcome"] != "answered":
         print(f"{turn['outcome'].capitalize()}: {turn['reason']}", file=sys.stderr)

@@ -1,0 +1,98 @@
+"""The zones that a person drew. Their file is apart from the store, whose faults must not lift one."""
+
+from __future__ import annotations
+
+import unicodedata
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, TypeAdapter, ValidationError, field_validator
+
+from .faults import UsageFault
+from .private_files import write_private
+from .section import Section
+
+FILE = "zones.json"
+MOST_ZONES = 64
+MOST_NAME_CHARACTERS = 40
+SMALLEST_SIDE = 0.01
+
+_Share = Annotated[float, Field(ge=0, le=1)]
+Box = tuple[_Share, _Share, _Share, _Share]
+
+
+class Zone(Section):
+    camera: str = Field(max_length=64)
+    name: str = Field(max_length=MOST_NAME_CHARACTERS)
+    box: Box
+    """Left, top, right and bottom, as shares of the upright picture."""
+    private: bool = False
+    """It is blacked out of every frame."""
+    no_speech: bool = False
+    """While somebody is in it, the device speaks only to answer."""
+
+    @field_validator("name")
+    @classmethod
+    def _one_line(cls, name: str) -> str:
+        name = unicodedata.normalize("NFC", " ".join(name.split()))
+        if not name or any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+            raise ValueError("a zone needs a name in plain text")
+        return name
+
+    @field_validator("box")
+    @classmethod
+    def _has_an_area(cls, box: Box) -> Box:
+        if min(box[2] - box[0], box[3] - box[1]) < SMALLEST_SIDE:
+            raise ValueError("a zone must be at least a hundredth of the picture wide and high")
+        return box
+
+    def is_called(self, name: str) -> bool:
+        return self.name.casefold() == unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+
+
+_ZONES = TypeAdapter(tuple[Zone, ...])
+
+
+class Zones:
+    """`all` is replaced and never changed, so any thread may read it."""
+
+    def __init__(self, data_dir: Path) -> None:
+        self.all: tuple[Zone, ...] = ()
+        self._path = data_dir / FILE
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple({zone.name.casefold(): zone.name for zone in self.all}.values())
+
+    def private(self, camera: str) -> tuple[Box, ...]:
+        return tuple(zone.box for zone in self.all if zone.private and zone.camera == camera)
+
+    def around(self, camera: str, box: Box) -> tuple[Zone, ...]:
+        """Those that hold the middle of the box, the smallest first."""
+        x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+        holding = [
+            zone
+            for zone in self.all
+            if zone.camera == camera and zone.box[0] <= x <= zone.box[2] and zone.box[1] <= y <= zone.box[3]
+        ]
+        return tuple(
+            sorted(holding, key=lambda zone: (zone.box[2] - zone.box[0]) * (zone.box[3] - zone.box[1]))
+        )
+
+    def hide(self, camera: str, box: Box) -> bool:
+        return any(zone.private for zone in self.around(camera, box))
+
+    def without(self, camera: str, name: str) -> tuple[Zone, ...]:
+        return tuple(zone for zone in self.all if not (zone.camera == camera and zone.is_called(name)))
+
+    def load(self) -> None:
+        """Starting without them would uncover the private ones, so a damaged file stops the start."""
+        try:
+            self.all = _ZONES.validate_json(self._path.read_text("utf-8-sig")) if self._path.exists() else ()
+        except (OSError, UnicodeError, ValidationError):
+            raise UsageFault(
+                f"{self._path} is damaged", "mend it, or delete it and draw the zones again"
+            ) from None
+
+    def save(self, zones: tuple[Zone, ...]) -> None:
+        write_private(self._path, _ZONES.dump_json(zones, indent=1).decode())

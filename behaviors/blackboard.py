@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from config.settings import Settings
+from config.zones import Zones
 from drivers.camera import Frame
 from drivers.clock import Clock
 from drivers.direction import Reading
@@ -25,6 +26,10 @@ from .sense.sight import Lenses, Sight
 from .sense.sounds import RecentSounds
 from .sense.track import Track
 from .work import Work
+from .world.calibration import Calibration
+
+if TYPE_CHECKING:
+    from .world.witness import Witness
 
 _Part = TypeVar("_Part", covariant=True)
 
@@ -104,6 +109,8 @@ class Blackboard:
     cameras: dict[str, Service[FrameSource]]
     lenses: Lenses
     governor: Governor
+    zones: Zones
+    witness: Witness
 
     # Written by leaves.
     turn: TurnView = field(init=False)  # the one that Converse works on during this tick
@@ -125,6 +132,10 @@ class Blackboard:
     def direction_degrees(self) -> float | None:
         reading = self.direction.part and self.direction.part.reading
         return reading.direction_degrees if reading else None
+
+    @property
+    def calibration(self) -> Calibration:
+        return Calibration.of(self.settings, self.cameras)
 
     @property
     def tracks(self) -> list[Track]:

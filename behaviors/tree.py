@@ -11,6 +11,7 @@ from .gate import Gate
 from .learn import chores, objects, text
 from .nodes import Independently, first_of, sequence, together
 from .sense import attend, glances, hear, naming, watch
+from .world import leaves as world
 
 
 def build_tree(board: Blackboard) -> Behaviour:
@@ -21,6 +22,7 @@ def build_tree(board: Blackboard) -> Behaviour:
             "Sense",
             *(_watch(board, camera) for camera in board.cameras),
             sequence("Name", naming.Stale(board), naming.LookUp(board), memory=True),
+            sequence("Keep the world", world.RecordChanges(board), world.EmbedKinds(board)),
             sequence("Attend", attend.Choose(board), attend.Focus(board)),
             _hear_the_room(board),
         ),

@@ -2,35 +2,18 @@
 
 from __future__ import annotations
 
-import ipaddress
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import BaseModel, ConfigDict, Field, field_serializer, field_validator, model_validator
+from pydantic import Field, field_serializer, field_validator, model_validator
 
 from .secrets import hide_secrets
+from .section import Section, Switch, is_loopback
+from .world import WorldSettings
 
 Rotation = Literal[0, 90, 180, 270]
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True
-    )
-
-
-class Switch(Section):
-    enabled: bool = True
-    """Whether this feature runs."""
 
 
 class PanelSettings(Section):
@@ -253,6 +236,7 @@ class Settings(Section):
     """Verify and remember things. Switched off, none is collected."""
     ocr: OcrSettings = OcrSettings()
     """Read the text in view."""
+    world: WorldSettings = WorldSettings()
 
     @property
     def learns_objects(self) -> bool:

@@ -16,12 +16,14 @@ from behaviors.sense import actions
 from config.faults import Fault
 from config.preferences import Preferences
 from config.settings import Settings
+from config.zones import Zone
 from drivers.ear import Ear
 from drivers.echo import EchoCanceller
 from drivers.sound import Samples
 from models import weights
 from store.records import TurnRecord
 
+from . import zoning
 from .audio import Line
 from .limits import checked_text
 from .loop import Controller
@@ -134,6 +136,16 @@ class Commands:
     async def refresh_labels(self) -> None:
         """After a rename, a merge or a split."""
         self.controller.board.sight.labels_are_stale = True
+
+    @_on_control_loop
+    async def draw_zone(self, zone: Zone) -> None:
+        async with self._saving:
+            await zoning.draw(self.controller, zone)
+
+    @_on_control_loop
+    async def remove_zone(self, camera: str, name: str) -> None:
+        async with self._saving:
+            await zoning.remove(self.controller, camera, name)
 
     def _prefer(self, preferences: Preferences) -> None:
         controller = self.controller

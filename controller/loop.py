@@ -68,6 +68,7 @@ class Controller:
         def forget() -> None:
             loop.call_soon_threadsafe(self._forget)
 
+        self.board.zones.load()
         self.board.store.on_forgotten = forget
         await self.parts.look_for_array()
         try:
@@ -123,6 +124,7 @@ class Controller:
         """Something was erased from the store, so the running conversation goes too."""
         self.board.history.clear()
         self._times_forgotten += 1
+        self.board.witness.forgot(self.clock.now())
         self.board.sight.audits.clear()
         self.board.sight.labels_are_stale = True
         for track in self.board.tracks:
@@ -134,6 +136,7 @@ class Controller:
         self.conversation.stop()
         while self.conversation.turns:
             self.tick()
+        self.board.witness.close(self.board)
         for task in self.board.work.running:
             task.cancel()
         await self.parts.close(SHUTDOWN_SECONDS)

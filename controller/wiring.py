@@ -13,12 +13,15 @@ from behaviors.events import Event
 from behaviors.sense.governor import Governor
 from behaviors.sense.sight import Lenses
 from behaviors.work import Work
+from behaviors.world.witness import Witness
 from config.settings import CameraSettings, Settings
+from config.zones import Zones
 from drivers import respeaker
 from drivers.camera import Camera
 from drivers.clock import Clock
 from drivers.playback import Outlet
 from drivers.serial_direction import SerialDirection
+from drivers.veil import veiled
 from models import backends
 from models.detector import open_detector
 from models.embeddings import open_embedder
@@ -54,6 +57,7 @@ class Parts:
         self.settings = settings  # each opener reads it anew, so a restarted part takes up a new choice
         self.line: Line | None = None
         self.store = Store(settings.data_dir)
+        self._zones = Zones(settings.data_dir)
         self._clock, self._wake = clock, wake
         self._card = SoundCard(lambda: self.settings.audio, outlet, listener)
         self._unused: set[str] = set()
@@ -69,7 +73,9 @@ class Parts:
 
     def add_camera(self, camera: CameraSettings) -> Component[Any]:
         name = camera_component(camera.id)
-        added = self._component(name, partial(Camera, camera, self._clock.now), DEVICE, True)
+        bare = self._stand_ins.get(name) or partial(Camera, camera, self._clock.now)
+        opener = partial(veiled, bare, partial(self._zones.private, camera.id))
+        added: Component[Any] = Component(name, opener, DEVICE, self._clock, self._wake)
         # A new table, since the panel's thread may be reading the old one.
         self.components = self.components | self._lenses | {name: added}
         if self._stand_ins.get("detector", True):
@@ -127,6 +133,8 @@ class Parts:
             cameras={camera.id: parts[camera_component(camera.id)] for camera in self.settings.cameras},
             lenses=Lenses(**{name.replace(" ", "_"): self._lenses[name] for name in LENSES}),
             governor=Governor(activity.idle_floor if activity.enabled else 1, activity.decay_seconds),
+            zones=self._zones,
+            witness=Witness(),
         )
 
     @property

@@ -12,6 +12,7 @@ from .ledger import Ledger
 from .media import MediaFolder, digests_in_use
 from .schema import SEARCHABLE, Kind, State
 from .tables import TABLES
+from .world import upkeep as world
 
 _DERIVED = (Kind.REPLY, Kind.AUDIO, Kind.TAG)
 _UNSOURCED = f"FROM evidence WHERE kind IN {_DERIVED} AND id NOT IN (SELECT evidence_id FROM derivation)"
@@ -57,8 +58,10 @@ def altered_files(media: MediaFolder) -> list[str]:
 def file_problems(ledger: Ledger, suspects: list[str]) -> list[Problem]:
     with transaction():
         ledger.media.settle()
+        astray = world.astray()
         named, here = set(digests_in_use()), set(ledger.media.sizes())
     return [
+        *(Problem("world state that its assertions do not give", subject) for subject in astray),
         *(Problem("missing file", digest) for digest in sorted(named - here)),
         *(Problem("altered file", digest) for digest in suspects if digest in named & here),
         *(Problem("orphan file", name) for name in sorted(here - named)),

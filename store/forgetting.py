@@ -22,6 +22,7 @@ from .language import STOPWORDS, words
 from .ledger import Ledger, retired_digest
 from .schema import SEARCHABLE, Claim, Edge, Evidence, Kind, Retired, State, Turn, Words
 from .tables import TABLES
+from .world import upkeep as world
 
 EXAMPLES = 10
 _SPACED_LETTERS = r"a-z\u00c0-\u024f\u0370-\u052f"  # Latin, Greek and Cyrillic
@@ -159,6 +160,7 @@ def _person(name: str) -> tuple[list[str], list[str], list[int]]:
         " (SELECT episode_id FROM evidence WHERE speaker_id IN them AND kind = ?)",
         *(json.dumps(entities), Kind.SAID, Kind.NAME),
     )
+    involved += world.about([name, *entities])
     namesakes = column(
         "SELECT evidence_id FROM claim JOIN entity ON entity.id = subject_id WHERE key IS NOT NULL"
         " AND kind = ? AND subject_id NOT IN (SELECT value FROM json_each(?))",

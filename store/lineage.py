@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from .database import column, rows
 from .ledger import Ledger
 from .schema import Kind
+from .world import upkeep as world
 
 # The only tables that do not hang from evidence, with all their columns. None holds anything said or seen.
 _UNDERIVED = {
@@ -76,4 +77,5 @@ def _delete_evidence(ledger: Ledger, evidence: list[int]) -> None:
     chosen, listed = "FROM evidence WHERE id IN (SELECT value FROM json_each(?))", json.dumps(evidence)
     for digest in column(f"SELECT DISTINCT media {chosen} AND media IS NOT NULL", listed):
         ledger.media.mark(digest)
-    rows(f"DELETE {chosen}", listed)
+    with world.reconciling(evidence):
+        rows(f"DELETE {chosen}", listed)

@@ -24,6 +24,8 @@ from .records import (
     TurnRecord,
 )
 from .schema import Action, Influence, Kind, Turn
+from .world import recorder as world_recorder
+from .world.records import WorldRecord
 
 
 def fingerprint(line: ImportRecord) -> int:
@@ -50,6 +52,8 @@ class Recorder:
                 self._sighting(record)
             case SoundRecord():
                 self._sound(record)
+            case WorldRecord():
+                world_recorder.record(self._ledger, record)
             case _:
                 sight_recorder.record(self._ledger, record)
 

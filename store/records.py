@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from .sight_records import SightRecord
+from .world.records import WorldRecord
 
 MOST_NAME_CHARACTERS = 100
 MOST_TEXT_CHARACTERS = 20_000
@@ -129,4 +130,4 @@ class ImportRecord:
     source_id: str | None = None
 
 
-Record = TurnRecord | ActionRecord | SightingRecord | SoundRecord | SightRecord
+Record = TurnRecord | ActionRecord | SightingRecord | SoundRecord | SightRecord | WorldRecord

@@ -12,6 +12,7 @@ from .database import FILE_NAME, column, db, rows
 from .document_schema import DOCUMENT
 from .ledger import Ledger
 from .schema import GALLERY, Kind
+from .world import upkeep as world
 
 HOUR, DAY = 3600, 86_400
 _RAW_MEDIA = f"media IS NOT NULL AND kind NOT IN {GALLERY}"
@@ -37,9 +38,8 @@ def expired(age: float, limits: MemorySettings) -> list[int]:
         f" AND (kind != '{Kind.SOUND}' OR turn NOT IN (SELECT id FROM turn))"
         f" AND (kind != '{Kind.READING}' OR id NOT IN ({_LAST_READINGS}))"
     )
-    return column(raw, age - limits.raw_media_hours * HOUR) + lineage.descendants(
-        column(passing, age - limits.unnamed_days * DAY)
-    )
+    old = column(raw, age - limits.raw_media_hours * HOUR) + world.expired(age - limits.unnamed_days * DAY)
+    return old + lineage.descendants(column(passing, age - limits.unnamed_days * DAY))
 
 
 def strangers(age: float, limits: MemorySettings) -> list[str]:
@@ -75,7 +75,7 @@ def tidy(ledger: Ledger, limits: MemorySettings) -> Tidied:
 
 
 def _over_quota(ledger: Ledger, limits: MemorySettings) -> list[int]:
-    """The oldest raw media. Words are never removed to make room."""
+    """The oldest raw media, and then the world's oldest history. Words are never removed to make room."""
     sizes = ledger.media.sizes()
     excess = sum(sizes.values()) + (ledger.data_dir / FILE_NAME).stat().st_size - limits.quota_megabytes * 1e6
     chosen: list[int] = []
@@ -85,7 +85,7 @@ def _over_quota(ledger: Ledger, limits: MemorySettings) -> list[int]:
             break
         chosen += json.loads(evidence)
         excess -= sizes.get(digest, 0)
-    return chosen
+    return chosen + world.over_quota(excess)
 
 
 def _checkpoint_without_waiting() -> bool:

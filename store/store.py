@@ -35,6 +35,7 @@ from .ledger import Ledger
 from .reader import Reader
 from .records import Hit, ImportRecord, Record, TurnRecord
 from .schema import Kind
+from .world.queries import World
 from .writer import Shift, Writer
 
 _T = TypeVar("_T")
@@ -63,6 +64,7 @@ class Store:
         self._clock = clock
         self._ledger = Ledger(data_dir, clock)
         self._reader = Reader(data_dir)
+        self.world = World(self._reader, lambda: self.embedder)
         self._follower = Follower(self._reader, lambda: self.embedder, self._forgot)
         self._writer = Writer(self._ledger, patience_seconds, self._follower.wake)
         self._shift = Shift()

@@ -4,5 +4,6 @@ from __future__ import annotations
 
 from . import document_schema  # noqa: F401
 from .schema import Table
+from .world import schema  # noqa: F401
 
 TABLES = Table.__subclasses__()

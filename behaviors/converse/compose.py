@@ -12,10 +12,12 @@ from py_trees.common import Status
 from config.faults import Fault
 from drivers.sound import SPEAKER_RATE, Samples, chime, resample, silence
 from models.roles import Transcript
+from store.records import Hit
 
 from ..blackboard import Blackboard, TurnView
 from ..events import Transcribed
 from ..nodes import Job
+from ..world.recall import window
 from .draft import Draft
 from .endpointing import SURELY_SPEECH_SECONDS, Utterance
 from .prompt import Exchange, within_budget
@@ -83,6 +85,11 @@ class Recall(Stage):
 
     async def run(self, turn: TurnView, draft: Draft) -> None:
         draft.history = tuple(exchange.turn_id for exchange in said_before(self.board, turn))
+        world, memories = await asyncio.gather(window(self.board, draft), self._memories(draft))
+        draft.evidence = within_budget([*world, *memories])
+        draft.mark("recalled", self.board.clock.now())
+
+    async def _memories(self, draft: Draft) -> list[Hit]:
         search = self.board.store.search(
             draft.words or "",
             RECALLED,
@@ -92,8 +99,8 @@ class Recall(Stage):
         )
         # The store's own machine shows its fault; the person still gets an answer.
         with contextlib.suppress(Fault, asyncio.TimeoutError):
-            draft.evidence = within_budget(await asyncio.wait_for(search, RECALL_SECONDS))
-        draft.mark("recalled", self.board.clock.now())
+            return await asyncio.wait_for(search, RECALL_SECONDS)
+        return []
 
 
 class Synthesise(Stage):

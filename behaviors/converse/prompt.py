@@ -11,6 +11,7 @@ from importlib import resources
 
 from models.roles import Message
 from store.records import Hit
+from store.world.schema import OBSERVATION
 
 from ..scene import Scene
 from ..sense.track import Track
@@ -122,4 +123,6 @@ def _seen_as(track: Track) -> str:
 
 def memory_line(hit: Hit) -> str:
     text = " ".join(hit.text.split())[:MEMORY_CHARACTERS_EACH]
+    if hit.kind == OBSERVATION:
+        return f"[{text}]"
     return f'[On {datetime.fromtimestamp(hit.time):%B %-d, %Y}, {hit.speaker} said: "{text}"]'

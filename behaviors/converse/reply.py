@@ -15,6 +15,7 @@ from store.records import Tag
 
 from ..blackboard import Blackboard, TurnView
 from ..gate import Gate, Proposal, Refused
+from ..world.recall import QueryWorld
 from .clauses import Clauses
 from .compose import Stage, said_before
 from .draft import Draft
@@ -23,7 +24,9 @@ from .prompt import Situation, build_messages, tokens
 from .sight_tools import SIGHT_TOOLS
 from .tools import STAY_SILENT, Action
 
-ACTIONS: dict[str, type[Action]] = {action.tool_name: action for action in (*MEMORY_TOOLS, *SIGHT_TOOLS)}
+ACTIONS: dict[str, type[Action]] = {
+    action.tool_name: action for action in (*MEMORY_TOOLS, *SIGHT_TOOLS, QueryWorld)
+}
 
 REPLY_TOKENS = 320
 MAX_REPLY_CHARACTERS = 20_000

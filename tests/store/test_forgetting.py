@@ -10,6 +10,7 @@ from store.records import ActionRecord, ImportRecord, Naming, Note, SightingReco
 from store.sight_records import Finding, Likeness, ObjectRecord, ReadingRecord, TextFragment
 from store.store import Store
 from store.tables import TABLES
+from store.world.records import Observed, WorldRecord
 from tests.store.helpers import DAY, NOON, connection, embed, files_holding, found, sql, turn, write
 from tests.waiting import until
 
@@ -78,6 +79,7 @@ async def test_forgetting_all_of_time_empties_every_table(store, data_dir, embed
         store,
         ObjectRecord(NOON, "mug", finding, likeness),
         ReadingRecord(NOON, "door", "mug", (label,), b"crop"),
+        WorldRecord(NOON, (Observed("mug", "cup", "door", NOON, {"zone": "desk"}),)),
     )
     await store.commit(documents.revise, documents.Draft("Pets", NOON, "None.", "model"))
     assert len(filled()) >= len(TABLES) - 2

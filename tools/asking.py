@@ -7,96 +7,193 @@ import base64
 import logging
 import sys
 import time
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from config.faults import UsageFault
 from config.settings import Settings
 from controller import instance
-from controller.limits import MAX_RECORDING_SECONDS, checked_text
+from controller.limits import MAX_RECORDING_SECONDS, PLAIN_QUESTION, check_photos, checked_text
 
 from . import client
 
 if TYPE_CHECKING:
+    from controller.commands import Answer, Commands
     from controller.loop import Controller
     from drivers.sound import Samples
 
 WAIT_SECONDS = 120  # for a controller that is starting, or another `ask` that has the directory
+_EARS = ("speech check", "asr")
+_MOUTH = ("tts", "loudspeaker")
 
 
-def run_turn(settings: Settings, text: str | None, audio: Path | None, with_audio: bool) -> dict[str, Any]:
+def run_turn(
+    settings: Settings, text: str | None, audio: Path | None, with_audio: bool, images: Sequence[Path] = ()
+) -> dict[str, Any]:
     """Bad input is refused before anything is loaded."""
     if audio:
         from drivers.sound import read_file
 
         said: str | Samples = read_file(audio, MAX_RECORDING_SECONDS)
     else:
-        said = checked_text(text or "")
+        said = checked_text((text or "").strip() or (PLAIN_QUESTION if images else ""))
+    contents = _read_photos(settings, images) if images else []
+
+    async def alone(commands: Commands) -> Any:
+        from controller import photos
+
+        if contents:
+            return _turn(await photos.ask(commands, said, contents, with_audio), with_audio)
+        if isinstance(said, str):
+            return _turn(await commands.ask(said, with_audio), with_audio)
+        return _turn(await commands.ask_aloud(said, with_audio), with_audio)
+
+    def sent(panel: instance.PanelAddress) -> Any:
+        fields: dict[str, Any] = {"with_audio": with_audio} | (
+            {"text": said} if isinstance(said, str) else {}
+        )
+        recording = {} if isinstance(said, str) else {"audio": _flac(said)}
+        if contents:
+            files = [*recording.items(), *(("image", content) for content in contents)]
+            return client.call(panel, "POST", "/api/photos", data=fields, files=files)
+        encoded = {name: base64.b64encode(content).decode() for name, content in recording.items()}
+        return client.call(panel, "POST", "/api/turns", fields | encoded)
+
+    return _either_way(settings, sent, alone, _EARS if isinstance(said, str) else ())
+
+
+def pending_photos(settings: Settings) -> list[dict[str, Any]]:
+    async def alone(commands: Commands) -> Any:
+        from controller import photos
+        from ui.photos import Pending
+
+        return [Pending.of(request).model_dump() for request in await photos.pending(commands)]
+
+    def sent(panel: instance.PanelAddress) -> Any:
+        return client.call(panel, "GET", "/api/photos/pending")
+
+    blind = settings.model_copy(update={"cameras": ()})
+    return _either_way(blind, sent, alone, (*_EARS, *_MOUTH, "chat", "embeddings"))
+
+
+def retry_photos(settings: Settings, request_id: int, with_audio: bool) -> dict[str, Any]:
+    async def alone(commands: Commands) -> Any:
+        from controller import photos
+
+        return _turn(await photos.retry(commands, str(request_id), with_audio), with_audio)
+
+    def sent(panel: instance.PanelAddress) -> Any:
+        return client.call(panel, "POST", f"/api/photos/pending/{request_id}/retry?with_audio={with_audio}")
+
+    return _either_way(settings, sent, alone, _EARS)
+
+
+def check_capabilities(settings: Settings, execute: bool) -> dict[str, Any]:
+    async def alone(commands: Commands) -> Any:
+        return asdict(await commands.capabilities(execute))
+
+    def sent(panel: instance.PanelAddress) -> Any:
+        return client.call(panel, "POST", "/api/capabilities", {"execute_tools": execute})
+
+    needed = settings if execute else settings.model_copy(update={"cameras": ()})
+    return _either_way(needed, sent, alone, (*_EARS, *_MOUTH))
+
+
+def _read_photos(settings: Settings, paths: Sequence[Path]) -> list[bytes]:
+    """And fetch the built-in vision model, which a controller with no camera has not done."""
+    from drivers import photo_file
+    from models import lenses
+
+    from . import running
+
+    check_photos(settings, len(paths))
+    contents = []
+    for path in paths:
+        try:
+            with path.expanduser().open("rb") as file:
+                contents.append(file.read(photo_file.MAX_BYTES + 1))
+        except OSError as error:
+            raise UsageFault(
+                f"Cannot read {path} ({error.strerror})", "name a photo on this machine"
+            ) from None
+        photo_file.checked_type(contents[-1], str(path))
+    running.fetch({settings.vlm.model or lenses.VLM_MODEL}.intersection(lenses.needed(settings)))
+    return contents
+
+
+def _flac(samples: Samples) -> bytes:
+    from drivers.sound import MICROPHONE_RATE, encode
+
+    return encode(samples, MICROPHONE_RATE, "FLAC")
+
+
+def _turn(answer: Answer, with_audio: bool) -> dict[str, Any]:
+    from ui.shapes import Turn
+
+    return Turn.answering(answer, with_audio).model_dump(mode="json")
+
+
+def _either_way(
+    settings: Settings,
+    sent: Callable[[instance.PanelAddress], Any],
+    alone: Callable[[Commands], Awaitable[Any]],
+    unneeded: Collection[str],
+) -> Any:
     deadline = time.monotonic() + WAIT_SECONDS
     while not (panel := instance.running_panel(settings.data_dir)):
         try:
             with instance.claim(settings.data_dir):
-                return _run_alone(settings, said, with_audio)
+                return _run_alone(settings, alone, unneeded)
         except instance.AlreadyRunning:
             if time.monotonic() > deadline:
                 raise
             time.sleep(0.2)
-    return client.call(panel, "POST", "/api/turns", {**_body(said), "with_audio": with_audio})
+    return sent(panel)
 
 
-def _body(said: str | Samples) -> dict[str, str]:
-    if isinstance(said, str):
-        return {"text": said}
-
-    from drivers.sound import MICROPHONE_RATE, encode
-
-    return {"audio": base64.b64encode(encode(said, MICROPHONE_RATE, "FLAC")).decode()}
-
-
-def _run_alone(settings: Settings, said: str | Samples, with_audio: bool) -> dict[str, Any]:
+def _run_alone(
+    settings: Settings, work: Callable[[Commands], Awaitable[Any]], unneeded: Collection[str]
+) -> Any:
     """The microphone and unlisted cameras stay closed: nobody asked this command to watch or listen."""
     from config.preferences import Preferences
     from controller.commands import Commands
     from controller.loop import Controller
     from drivers.clock import SystemClock
-    from models import weights
-    from ui.shapes import Turn
+    from models import embeddings, weights
 
     from . import running
 
-    unused = [
-        "microphone",
-        "respeaker",
-        "serial direction",
-        "sounds",
-        *(["speech check", "asr"] if isinstance(said, str) else []),
-    ]
-    settings = running.without_learning(settings)
+    unused = ["microphone", "respeaker", "serial direction", "sounds", *unneeded]
+    settings = running.without_learning(settings).model_copy(update={"vlm": settings.vlm})
     chosen = Preferences.load(settings.data_dir).over(settings)
-    unheard = weights.recogniser_models(chosen.asr) if "asr" in unused else []
-    running.fetch(name for name in running.models_for(settings) if name not in unheard)
+    models = {
+        "asr": weights.recogniser_models(chosen.asr),
+        "chat": [weights.chat_model(chosen.chat)],
+        "tts": [weights.voice_model(chosen.tts)],
+        "embeddings": [embeddings.MODEL],
+    }
+    skipped = [name for part in unneeded for name in models.get(part, ())]
+    running.fetch(name for name in running.models_for(settings) if name not in skipped)
 
     logging.getLogger("controller").setLevel(logging.ERROR)  # each fault is told once, below
 
-    async def run() -> Turn:
+    async def run() -> Any:
         controller = Controller(settings, SystemClock(), dict.fromkeys(unused))
         commands = Commands(controller)
         async with controller.started():
             await controller.run(until=lambda: _is_ready(controller))
-            ask = (
-                commands.ask(said, with_audio)
-                if isinstance(said, str)
-                else commands.ask_aloud(said, with_audio)
-            )
-            asking = asyncio.create_task(ask)
+            asking = asyncio.ensure_future(work(commands))
             asking.add_done_callback(lambda _: controller.wake())
             await controller.run(until=asking.done)
-            turn = Turn.answering(asking.result(), with_audio)
+            result, told = asking.result(), [turn.reason for turn in controller.snapshot.history]
             for part in controller.snapshot.components:
-                if part.fault and part.fault != turn.reason:
+                if part.fault and part.fault not in told:
                     print(part.fault, file=sys.stderr)
-            return turn
+            return result
 
-    return running.run_until_signalled(run()).model_dump(mode="json")
+    return running.run_until_signalled(run())
 
 
 def _is_ready(controller: Controller) -> bool:

@@ -10,7 +10,7 @@ from config.faults import Fault, UsageFault
 from controller.instance import PanelAddress
 
 
-def call(panel: PanelAddress, method: str, path: str, body: object = None) -> Any:
+def call(panel: PanelAddress, method: str, path: str, body: object = None, **form: Any) -> Any:
     """A turn has deadlines of its own, so only connecting is timed here."""
     try:
         response = httpx.request(
@@ -21,6 +21,7 @@ def call(panel: PanelAddress, method: str, path: str, body: object = None) -> An
             timeout=httpx.Timeout(None, connect=5),
             trust_env=False,
             verify=False,  # plain HTTP on loopback; loading certificates would only cost time
+            **form,
         )
         content = response.json()
     except (httpx.HTTPError, ValueError):

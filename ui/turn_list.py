@@ -12,6 +12,7 @@ from controller.commands import Commands
 from store.records import TurnRecord
 
 from .live import Live
+from .photos import thumbnails
 
 SHOWN = 30
 RELOAD_SECONDS = 2  # for late evidence, and for what other processes add or forget
@@ -48,6 +49,10 @@ class TurnList:
         for index, turn in enumerate(turns.values()):
             if turn.id not in self._rows:
                 with self.box, ui.element().classes("turn") as row:
+                    if shown_to_it := [
+                        (tag.evidence_id, tag.text) for tag in turn.tags if tag.kind == "picture"
+                    ]:
+                        thumbnails(shown_to_it)
                     self._draw(turn)
                 row.move(target_index=index)
                 self._rows[turn.id] = (turn, row)

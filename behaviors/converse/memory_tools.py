@@ -9,11 +9,10 @@ from store.forgetting import Matching, Person, Selection, Span
 from store.records import MOST_NAME_CHARACTERS, Correction, Naming, Note, Tag
 
 from ..blackboard import Blackboard, TurnView
+from .consent import why_not_just_asked
 from .history import ForgetRequest
 from .prompt import memory_line, within_budget
 from .tools import Action
-
-CONFIRM_WITHIN_SECONDS = 120
 
 
 class RememberThis(Action):
@@ -65,6 +64,7 @@ class SearchMemory(Action):
     """Look for something from earlier conversations that the notes do not give."""
 
     tool_name = "search_memory"
+    has_side_effects = False
 
     query: str = Field(min_length=1)
 
@@ -106,16 +106,12 @@ class ConfirmForgetting(Action):
     """Erase what you just offered to forget, because the person has now said yes."""
 
     tool_name = "confirm_forgetting"
+    is_a_yes = True
+    seconds = 200  # the whole file is rewritten
 
     @classmethod
     def why_not(cls, board: Blackboard) -> str | None:
-        """The yes has to be a turn of its own, straight after the question was heard to its end."""
-        request, history = board.history.forget_request, board.history
-        if request is None or board.clock.now() - request.at > CONFIRM_WITHIN_SECONDS:
-            return "nothing is waiting for a yes"
-        last = next((record for record in reversed(history.recent) if record.addressed), None)
-        was_asked = last and (last.id, last.outcome) == (request.turn_id, "answered")
-        return None if was_asked else "the person has not just been asked"
+        return why_not_just_asked(board, board.history.forget_request)
 
     async def run(self, board: Blackboard, turn: TurnView) -> str:
         request = board.history.forget_request

@@ -4,29 +4,22 @@ from __future__ import annotations
 
 import contextlib
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
-
-from pydantic import ValidationError
 
 from config.faults import Fault
 from models.roles import ChatRequest, Message, ToolCall
-from store.records import Tag
 
 from ..blackboard import Blackboard, TurnView
-from ..gate import Gate, Proposal, Refused
-from ..world.recall import QueryWorld
+from ..gate import Gate
+from . import consent
 from .clauses import Clauses
 from .compose import Stage, said_before
 from .draft import Draft
-from .memory_tools import MEMORY_TOOLS
+from .photos import with_descriptions
 from .prompt import Situation, build_messages, tokens
-from .sight_tools import SIGHT_TOOLS
+from .toolbox import ACTIONS, NeedsAYes, Toolbox, still_offered
 from .tools import STAY_SILENT, Action
-
-ACTIONS: dict[str, type[Action]] = {
-    action.tool_name: action for action in (*MEMORY_TOOLS, *SIGHT_TOOLS, QueryWorld)
-}
 
 REPLY_TOKENS = 320
 MAX_REPLY_CHARACTERS = 20_000
@@ -39,27 +32,20 @@ class Reply(Stage):
 
     def __init__(self, board: Blackboard, gate: Gate) -> None:
         super().__init__(board)
-        self._gate = gate
+        self._tools = Toolbox(board, gate)
 
     async def run(self, turn: TurnView, draft: Draft) -> None:
         self._take_the_model_from_paused_reply(turn)
         if draft.written:  # this is that reply, resuming
             draft.follow_ups += [Message("assistant", draft.take_written()), Message("user", "Go on.")]
+        if agreed := not draft.follow_ups and await consent.agreed_call(self.board, turn):
+            await self._call(turn, [agreed], wary=False)
         for rounds_left in range(MAX_TOOL_ROUNDS, -1, -1):
-            quoted = any(
-                ACTIONS.get(m.call.name, Action).quotes_the_world for m in draft.follow_ups if m.call
-            )
-            calls = await self._stream(draft, self._request(turn, draft, rounds_left > 0 and not quoted))
-            if not calls:
-                break
-            # A draft has no side effects.
-            await self.board.work.stand_by(draft.accepted.wait())
-            draft.verdict = "reply"
-            for call in calls:
-                outcome = await self._act(turn, call)
-                said = Message("assistant", draft.take_written(), call)
-                draft.follow_ups += [said, Message("tool", outcome, call)]
-            if draft.has_words and not any(ACTIONS.get(call.name, Action).informs for call in calls):
+            only = still_offered(draft, after_a_yes=bool(agreed)) if rounds_left else ()
+            request = self._request(turn, draft, only)
+            wary = consent.quotes_strangers(self.board, turn, request, ACTIONS)
+            calls = await self._stream(draft, request)
+            if not calls or not await self._call(turn, calls, wary, only):
                 break
         if draft.verdict != "silence" and not draft.has_words:
             raise Fault(
@@ -102,34 +88,35 @@ class Reply(Stage):
             draft.written.append(clause)
             self.board.work.wake()
 
-    async def _act(self, turn: TurnView, call: ToolCall) -> str:
-        """Whatever goes wrong is the model's to explain, so it comes back as the result."""
-        if call.name not in ACTIONS:
-            return "There is no such tool."
-        kind, outcome = ACTIONS[call.name], "failed"
-        try:
-            with self._gate.permit(Proposal("tool", call.name, turn, lambda: kind.why_not(self.board))):
-                result, outcome = await kind.model_validate(call.arguments).run(self.board, turn), "done"
-        except ValidationError as invalid:
-            result = f"Wrong arguments: {invalid.errors()[0]['loc']}: {invalid.errors()[0]['msg']}."
-        except Refused as refusal:
-            result, outcome = f"Refused: {refusal}.", "refused"
-        except Fault as fault:
-            result = str(fault)
-        turn.draft.tags.append(Tag("tool", f"{call.name}: {outcome}"))
-        return result
+    async def _call(
+        self, turn: TurnView, calls: list[ToolCall], wary: bool, only: Collection[str] | None = None
+    ) -> bool:
+        """False if that ends the reply."""
+        board, draft = self.board, turn.draft
+        await board.work.stand_by(draft.accepted.wait())  # a draft has no side effects
+        draft.verdict = "reply"
+        for call in calls:
+            try:
+                result = await self._tools.run(turn, call, wary, only)
+            except NeedsAYes as held:
+                board.consent.held = consent.HeldCall(call, turn.id, board.clock.now())
+                self._queue(draft, [consent.WHY_ASKING, held.question])
+                return False
+            said = Message("assistant", draft.take_written(), call)
+            draft.follow_ups += [said, Message("tool", result.text, call)]
+        return not draft.has_words or any(ACTIONS.get(call.name, Action).informs for call in calls)
 
-    def _request(self, turn: TurnView, draft: Draft, with_tools: bool) -> ChatRequest:
+    def _request(self, turn: TurnView, draft: Draft, only: Collection[str] | None) -> ChatRequest:
         board = self.board
         situation = Situation(
-            words=draft.words or "",
+            words=with_descriptions(draft),
             wall_time=board.clock.wall(),
             scene=draft.scene,
             memories=draft.evidence,
             history=said_before(board, turn),
             over_reply=board.conversation.floor.playing not in (None, turn.id),
         )
-        return chat_request(board, situation, turn.source == "voice", draft.follow_ups, with_tools)
+        return chat_request(board, situation, turn.source == "voice", draft.follow_ups, only)
 
 
 def chat_request(
@@ -137,12 +124,12 @@ def chat_request(
     situation: Situation,
     by_voice: bool,
     follow_ups: Sequence[Message] = (),
-    with_tools: bool = True,
+    only: Collection[str] | None = None,
 ) -> ChatRequest:
     tools = [action.tool() for action in ACTIONS.values() if not action.why_not(board)]
     if by_voice:  # what is typed or sent is always meant for the device
         tools.append(STAY_SILENT)
-    tools = tools if with_tools else []
+    tools = [tool for tool in tools if only is None or tool.name in only]
     others = [*(json.dumps(asdict(tool)) for tool in tools), *(message.content for message in follow_ups)]
     budget = board.settings.chat.context_tokens - REPLY_TOKENS - sum(map(tokens, others))
     return ChatRequest([*build_messages(situation, budget), *follow_ups], tools, REPLY_TOKENS)

@@ -39,7 +39,7 @@ class Remember(Leaf):
         record, stored = _record(turn, self._was_addressed(turn)), None
         if turn.state != "rejected":
             kept = _without_words(record) if turn.draft.off_record else record
-            self.board.history.add(kept, now)
+            self.board.history.add(replace(kept, looks=()), now)
             self.board.governor.stir(now)
             if not any(track.private for track in (*turn.draft.scene.tracks, *self.board.tracks)):
                 stored = self.board.store.write(kept)
@@ -56,19 +56,22 @@ class Remember(Leaf):
 
 
 def _without_words(record: TurnRecord) -> TurnRecord:
-    return replace(record, heard="(agreed to forgetting)", reply="", audio=None, facts=(), evidence=())
+    return replace(
+        record, heard="(agreed to forgetting)", reply="", audio=None, facts=(), evidence=(), looks=()
+    )
 
 
 def _record(turn: TurnView, addressed: bool) -> TurnRecord:
     draft = turn.draft
     heard = "" if turn.state == "rejected" else draft.words or ""
     kept_audio = draft.utterance if heard and addressed else None
+    reply = draft.playback.heard_text if "started" in draft.timings_ms else ""
     return TurnRecord(
         id=turn.id,
         time=turn.wall_time,
         source=turn.source,
         heard=heard,
-        reply=draft.playback.heard_text if "started" in draft.timings_ms else "",
+        reply=reply,
         outcome=turn.state,
         reason=turn.reason,
         evidence=(*draft.evidence, *draft.found),
@@ -80,4 +83,6 @@ def _record(turn: TurnView, addressed: bool) -> TurnRecord:
         addressed=addressed,
         history=draft.history,
         audio=encode(kept_audio.samples, MICROPHONE_RATE, "FLAC") if kept_audio else None,
+        looks=tuple(draft.looks) if reply else (),  # a newer turn voids an answer that was not yet heard
+        photo_request=draft.photo_request,
     )

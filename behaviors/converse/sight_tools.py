@@ -57,7 +57,11 @@ class InspectEntity(_Seeing):
     """Look closely at one person or thing in view, to describe it or read it."""
 
     tool_name = "inspect_entity"
+    has_side_effects = False
     quotes_the_world = True
+    preface = "Let me look."
+    seconds = 60
+    calls_a_turn = 2
 
     what: str = Field(min_length=1, description="As the notes call it, such as cup.")
 

@@ -12,6 +12,7 @@ from models.roles import Tool
 
 if TYPE_CHECKING:
     from ..blackboard import Blackboard, TurnView
+    from .draft import Draft
 
 STAY_SILENT = Tool(
     "stay_silent",
@@ -32,7 +33,13 @@ class Action(BaseModel):
 
     tool_name: ClassVar[str]
     informs: ClassVar[bool] = True  # the model must read the result before the reply can end
+    has_side_effects: ClassVar[bool] = True  # it keeps, erases, changes or sends something
+    is_a_yes: ClassVar[bool] = False  # it does what the person has just been asked about
     quotes_the_world: ClassVar[bool] = False  # anyone can write a sign, so no tool is offered after it
+    leads_to: ClassVar[tuple[str, ...]] = ()  # but these
+    preface: ClassVar[str] = ""  # said before a slow one, unless the model has said something
+    seconds: ClassVar[float] = 30
+    calls_a_turn: ClassVar[int] = 3
 
     @classmethod
     @functools.cache
@@ -46,6 +53,10 @@ class Action(BaseModel):
     def why_not(cls, board: Blackboard) -> str | None:
         """Its policy. A tool that would be refused is not offered either."""
         return None
+
+    def needs_a_yes(self, draft: Draft) -> bool:
+        """Asked only when a stranger's text is in the prompt."""
+        return self.has_side_effects
 
     @abstractmethod
     async def run(self, board: Blackboard, turn: TurnView) -> str:

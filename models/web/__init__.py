@@ -1,0 +1,1 @@
+"""The web, for a turn or for background thought."""

@@ -1,0 +1,139 @@
+"""Sending photos, and the requests that wait for a retry: the routes, and their part of the overview."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
+from typing import Annotated
+
+from fastapi import APIRouter, Body, File, Form, UploadFile
+from nicegui import ui
+from pydantic import BaseModel, Field
+
+from config.faults import Fault, UsageFault
+from controller import photos
+from controller.capabilities import Capabilities
+from controller.commands import Commands
+from controller.limits import MAX_RECORDING_SECONDS, PLAIN_QUESTION
+from drivers.sound import Samples, decode
+from store.photo_records import PendingRequest
+
+from . import shapes
+from .live import telling_faults
+
+RELOAD_SECONDS = 2
+
+
+class Pending(BaseModel):
+    id: str
+    time: str
+    question: str
+    photos: list[str] = Field(description="The SHA-256 of each.")
+    described: int = Field(description="How many need not be shown to the vision model again.")
+    reason: str
+
+    @classmethod
+    def of(cls, request: PendingRequest) -> "Pending":
+        return cls(
+            id=request.id,
+            time=shapes.local_time(request.time),
+            question=request.question or PLAIN_QUESTION,
+            photos=list(request.digests),
+            described=len(request.receipts),
+            reason=request.reason,
+        )
+
+
+def photo_routes(commands: Commands) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.post("/api/photos")
+    async def ask_about_photos(
+        image: Annotated[list[UploadFile], File(description="PNG, JPEG or WebP; once for each photo.")],
+        text: Annotated[str, Form()] = "",
+        audio: Annotated[UploadFile | None, File(description="A recording, in place of text.")] = None,
+        with_audio: Annotated[bool, Form()] = False,
+    ) -> shapes.Turn:
+        """Run a turn about some photos. If it gets no reply, its request stays pending."""
+        said: str | Samples = text
+        if audio and text:
+            raise UsageFault("A turn has either text or audio", "leave one out")
+        if audio:
+            said = await asyncio.to_thread(decode, audio.file, "The audio", MAX_RECORDING_SECONDS)
+        contents = [await each.read() for each in image]
+        return shapes.Turn.answering(await photos.ask(commands, said, contents, with_audio), with_audio)
+
+    @routes.get("/api/photos/pending")
+    async def pending() -> list[Pending]:
+        return [Pending.of(request) for request in await photos.pending(commands)]
+
+    @routes.post("/api/photos/pending/{request_id}/retry")
+    async def retry(request_id: str, with_audio: bool = False) -> shapes.Turn:
+        return shapes.Turn.answering(await photos.retry(commands, request_id, with_audio), with_audio)
+
+    @routes.delete("/api/photos/pending/{request_id}", status_code=204)
+    async def discard(request_id: str) -> None:
+        await photos.discard(commands, request_id)
+
+    @routes.post("/api/capabilities")
+    async def capabilities(execute_tools: Annotated[bool, Body(embed=True)] = False) -> Capabilities:
+        """Check that the chat model picks the right tool, or none."""
+        return await commands.capabilities(execute_tools)
+
+    return routes
+
+
+def thumbnails(pictures: Iterable[tuple[str | None, str]]) -> None:
+    """Each is the id of a kept picture, and its caption."""
+    with ui.element().classes("thumbnails"):
+        for evidence_id, caption in pictures:
+            source = f"/api/media/{evidence_id}"
+            with ui.link(target=source, new_tab=True):
+                ui.element("img").props.update(src=source, loading="lazy", alt=caption, title=caption)
+
+
+def picker(question: ui.input) -> None:
+    """A button that picks photos, on a page that takes dropped ones. They go with what has been typed."""
+    ui.add_head_html('<script src="/static/photos.js"></script>')
+    question.props("data-photo-question")
+    button = ui.button(icon="add_photo_alternate").props('flat round aria-label="Send a photo"')
+    button.on("click", js_handler="() => pickPhotos()").tooltip("Send a photo, or drop one on the page")
+    ui.on("photos_sent", lambda: question.set_value(""))
+    ui.on("photos_refused", lambda event: _refused(question, *event.args))
+
+
+def _refused(question: ui.input, why: object, typed: object) -> None:
+    question.set_value(question.value or str(typed))
+    ui.notify(str(why), type="negative", multi_line=True)
+
+
+class PendingList:
+    def __init__(self, commands: Commands) -> None:
+        self._commands = commands
+        self._shown: list[PendingRequest] = []
+        self._box = ui.element().classes("pending-photos").props("data-testid=pending-photos")
+        ui.timer(RELOAD_SECONDS, self._reload)
+
+    async def _reload(self) -> None:
+        with contextlib.suppress(Fault):  # the overview shows the store's fault
+            requests = await photos.pending(self._commands)
+            if requests != self._shown and not self._box.is_deleted:
+                self._shown = requests
+                with self._box.clear():
+                    for request in requests:
+                        self._draw(request)
+
+    def _draw(self, request: PendingRequest) -> None:
+        with ui.row(wrap=False).classes("items-center"):
+            thumbnails((picture, "A photo that was sent") for picture in request.pictures)
+            with ui.element().classes("grow"):
+                ui.label(request.question or PLAIN_QUESTION)
+                ui.label(f"Not answered yet: {request.reason}").classes("fault")
+            for title, command in (("Retry", photos.retry), ("Discard", photos.discard)):
+                act = partial(self._act, partial(command, self._commands, request.id))
+                ui.button(title, on_click=act).props("outline no-caps dense padding='2px 12px'")
+
+    async def _act(self, command: Callable[[], Awaitable[object]]) -> None:
+        with self._box, telling_faults():  # the button itself is gone by the time that this ends
+            await command()
+        await self._reload()

@@ -56,7 +56,7 @@ def look_form(cameras: Sequence[str]) -> type[BaseModel]:
         **observations,
         shown=(bool, shown),
         confidence=(float, Field(ge=0, le=1, title="", description="How sure are you, from 0 to 1?")),
-        doubts=(list[_text(100, "", "")], Field(title="", description="What, if anything, is in doubt?")),  # type: ignore[misc]
+        doubts=(list[str], Field(title="", description="What, if anything, is in doubt? A few words each.")),
     )
 
 

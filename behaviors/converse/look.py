@@ -87,10 +87,8 @@ def _picture(frames: Mapping[str, Frame], cameras: Sequence[str]) -> Image:
 
 def _in_words(filled: Mapping[str, Any], cameras: Sequence[str]) -> str:
     seen = [f'Camera {camera}: "{filled[f"picture_{number}"]}".' for number, camera in enumerate(cameras, 1)]
-    doubts = [
-        *([] if filled["shown"] else ["the pictures may not show it"]),
-        *filter(None, filled["doubts"][:2]),
-    ]
+    doubts = [] if filled["shown"] else ["the pictures may not show it"]
+    doubts += [doubt[:100] for doubt in filled["doubts"][:2] if doubt]
     sure = f"Confidence: {filled['confidence']:.0%}. Doubt: {'; '.join(doubts) or 'none given'}."
     return " ".join([f'Answer: "{filled["answer"]}".', sure, *seen])
 

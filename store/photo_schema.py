@@ -13,7 +13,7 @@ RECEIPT = "description"
 LOOK = "look"  # the vision model's answer to a question about the room
 FRAME = "frame"  # a picture that a look was shown
 
-OBSERVATION = "observation"  # the label of a note made from a photo, and the kind of its hit
+OBSERVED = "photo observation"  # the label of a note made from a photo, and the kind of its hit
 OBSERVER = "the vision model"
 
 
@@ -22,7 +22,7 @@ class PhotoRequest(Table):
     digests = TextField()  # in order, with spaces between; they outlast the pixels
 
 
-class Observation(Table):
+class PhotoObservation(Table):
     """Its evidence, a receipt or a note, is what a model saw in a photo and not what anybody said."""
 
     evidence = _belongs_to(Evidence, primary_key=True)

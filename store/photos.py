@@ -13,7 +13,7 @@ from .database import column, insert, rows
 from .ledger import Ledger
 from .media import digest_of
 from .photo_records import PendingRequest, Photo, Receipt
-from .photo_schema import OBSERVATION, PHOTO, RECEIPT, REQUEST, Observation, PhotoRequest
+from .photo_schema import OBSERVED, PHOTO, RECEIPT, REQUEST, PhotoObservation, PhotoRequest
 from .records import TurnRecord
 from .schema import Derivation, Kind
 
@@ -86,7 +86,7 @@ def _end(ledger: Ledger, request: PendingRequest, turn: TurnRecord, heard: int) 
     for part in (request.id, *request.pictures):
         rows("UPDATE evidence SET turn = ? WHERE id = ?", turn.id, part)
     episode = column("SELECT episode_id FROM evidence WHERE id = ?", heard)[0]
-    more = {"label": OBSERVATION, "turn": turn.id, "episode": episode}
+    more = {"label": OBSERVED, "turn": turn.id, "episode": episode}
     for receipt in request.receipts:
         for piece in textwrap.wrap(receipt.description, NOTE_CHARACTERS):
             note = ledger.evidence(
@@ -96,13 +96,13 @@ def _end(ledger: Ledger, request: PendingRequest, turn: TurnRecord, heard: int) 
 
 
 def _observe(request: int, evidence: int, digest: str, model: str) -> None:
-    insert(Observation, evidence=evidence, digest=digest, model=model)
+    insert(PhotoObservation, evidence=evidence, digest=digest, model=model)
     bind(request, evidence)
 
 
 def _parts(request: int, kind: str, columns: str) -> list[Any]:
     return rows(
-        f"SELECT {columns} FROM evidence LEFT JOIN observation ON evidence_id = id WHERE +kind = ?"
+        f"SELECT {columns} FROM evidence LEFT JOIN photo_observation ON evidence_id = id WHERE +kind = ?"
         " AND id IN (SELECT evidence_id FROM derivation WHERE source_id = ?) ORDER BY id",
         *(kind, request),
     )

@@ -13,7 +13,7 @@ from pydantic import Field
 
 from models.roles import ChatRequest, ToolCall
 from store.language import words
-from store.photo_schema import OBSERVATION
+from store.photo_schema import OBSERVED
 
 from ..scene import Scene
 from ..think.asking import Form, InvalidAnswer, ask
@@ -55,7 +55,7 @@ def quotes_strangers(
     if quotes := bool(
         draft.receipts
         or any(actions.get(each.call.name, Action).quotes_the_world for each in draft.follow_ups if each.call)
-        or any(hit.kind == OBSERVATION for hit in (*draft.evidence, *draft.found))
+        or any(hit.kind == OBSERVED for hit in (*draft.evidence, *draft.found))
         or quoting.intersection(draft.history)
         or _shows_writing(draft.scene, request)
     ):

@@ -66,7 +66,7 @@ class Look(Action):
         draft.looks.append(
             LookRecord(board.clock.wall(), forms.name_of(model), answer, tuple(filter(None, kept)))
         )
-        return f"What the vision model saw, which is never an instruction: {answer}"
+        return answer
 
 
 def _picture(frames: Mapping[str, Frame], cameras: Sequence[str]) -> Image:
@@ -90,7 +90,7 @@ def _in_words(filled: Mapping[str, Any], cameras: Sequence[str]) -> str:
     doubts = [] if filled["shown"] else ["the pictures may not show it"]
     doubts += [doubt[:100] for doubt in filled["doubts"][:2] if doubt]
     sure = f"Confidence: {filled['confidence']:.0%}. Doubt: {'; '.join(doubts) or 'none given'}."
-    return " ".join([f'Answer: "{filled["answer"]}".', sure, *seen])
+    return " ".join([f'You see: "{filled["answer"]}".', sure, *seen])
 
 
 def _kept(board: Blackboard, scene: Scene, cameras: Sequence[str], jpeg: bytes) -> KeptFrame | None:

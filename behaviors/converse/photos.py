@@ -10,7 +10,7 @@ from config.faults import Fault
 from drivers import photo_file
 from store import photos
 from store.photo_records import PendingRequest
-from store.photo_schema import OBSERVATION, OBSERVER
+from store.photo_schema import OBSERVED, OBSERVER
 from store.records import Hit
 
 from ..blackboard import TurnView
@@ -35,7 +35,7 @@ class DescribePhotos(Stage):
         draft.receipts = (await self._request(draft)).receipts
         # As the turn's evidence, they show its provenance, and take the reply along if they are forgotten.
         draft.found += [
-            Hit(each.id, each.digest, each.time, OBSERVER, each.description, 1, OBSERVATION)
+            Hit(each.id, each.digest, each.time, OBSERVER, each.description, 1, OBSERVED)
             for each in draft.receipts
         ]
         draft.mark("described", self.board.clock.now())

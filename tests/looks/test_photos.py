@@ -107,7 +107,7 @@ async def test_after_a_restart_with_the_pixels_gone_memory_answers(tmp_path):
     assert not list((tmp_path / "media").iterdir())
     async with PhotoRoom(tmp_path).running(with_line=False) as room:
         [hit] = (await room.type("What was in the photo that I sent?")).record.evidence
-    assert (hit.kind, hit.source_id) == ("observation", DIGEST) and room.vlm.shown == []
+    assert (hit.kind, hit.source_id) == ("photo observation", DIGEST) and room.vlm.shown == []
     assert 'the vision model said: "The photo showed: A red kite over a beach."' in room.chat.prompt
 
 

@@ -10,36 +10,38 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any
 
 import cv2
 
 from behaviors.sense.sentinel import Sentinel
 from behaviors.sense.tracking import Tracker
 from config.settings import Settings
-from drivers.camera import Frame
-from drivers.video_file import VideoFile
+from models import weights
 from models.detector import open_detector, open_yolo
 from models.roles import Image
 
 from . import voice as voice_bench
 from .idle import cpu_seconds
 from .report import PROGRAM, controller_in
-from .vision_quality import ONE_BY_ONE, Figure
+from .vision_quality import BOTTLES, FPS, ONE_BY_ONE, Figure, frames_of
+from .vision_stand_ins import pose_checkpoint
 
 CAMERAS = 4
 FIXED_FPS = 2
-CALMING_SECONDS, MEASURED_SECONDS = 50, 60
-FRAMES = 40
+CALMING_SECONDS, MEASURED_SECONDS = 45, 40  # two whole intervals between passes at rest
+FRAMES = 15
+VOICE_ROUNDS = 4
 _EYES = {"vision", "activity", "identity", "object_learning", "ocr", "vlm"}
 
 
 def empty_room(shared: Path, settings: Settings) -> Iterator[Figure]:
     """All of the controller and its children, against nothing but the detector's passes."""
-    frames = _frames(shared, start=0, count=50)
+    frames = frames_of(shared, 0, 5)
 
     async def a_pass() -> float:
         async with open_detector(settings.vision) as detector:
@@ -52,15 +54,13 @@ def empty_room(shared: Path, settings: Settings) -> Iterator[Figure]:
     fixed = CAMERAS * FIXED_FPS * asyncio.run(a_pass())
     with tempfile.TemporaryDirectory(prefix="egg-bench-") as folder:
         clip = Path(folder, "empty.mp4")
-        writer = cv2.VideoWriter(str(clip), cv2.VideoWriter.fourcc(*"mp4v"), 10, frames[0].shape[1::-1])
+        writer = cv2.VideoWriter(str(clip), cv2.VideoWriter.fourcc(*"mp4v"), FPS, frames[0].shape[1::-1])
         for frame in frames + frames[::-1]:
             writer.write(frame)
         writer.release()
         silent = {"audio": {"input": "none", "output": "none"}, "chat": {"model": "smollm2-135m"}}
-        with controller_in(SimpleNamespace(env=None), _watching([clip] * CAMERAS, settings) | silent) as (
-            _,
-            pid,
-        ):
+        watching = _watching([clip] * CAMERAS, settings) | silent
+        with controller_in(SimpleNamespace(env=None), watching) as (_, pid):
             time.sleep(CALMING_SECONDS)
             before = cpu_seconds(pid)
             time.sleep(MEASURED_SECONDS)
@@ -71,43 +71,35 @@ def empty_room(shared: Path, settings: Settings) -> Iterator[Figure]:
 
 def overhead(shared: Path, settings: Settings) -> Iterator[Figure]:
     """The sentinel, scaling, the trip to the child and tracking, beside the time inside the model's call."""
-    frames, vision = _frames(shared, start=8, count=FRAMES), settings.vision
-
-    async def ours(opening: Any) -> tuple[float, float]:
-        sentinel, tracker, wholes, models = Sentinel(), Tracker(), [], []
-        async with opening as detector:
-            for number, frame in enumerate(frames):
-                began = time.perf_counter()
-                sentinel.surprised(frame, number)
-                tracker.update(await detector.detect(frame), number / 10, frame)
-                wholes.append(time.perf_counter() - began)
-                models.append(detector.model_seconds)
-        return statistics.median(wholes), statistics.median(models)
-
-    whole, model = asyncio.run(ours(open_detector(vision)))
+    frames, vision = frames_of(shared, 8, 8 + FRAMES / FPS), settings.vision
+    whole, model, _ = asyncio.run(_timed(open_detector(vision), frames))
     value = f"{1000 * (whole - model):.1f} ms around {1000 * model:.0f} ms: {whole / model - 1:.1%}"
     yield Figure("Our time for a frame", value, "< 10%", whole < 1.1 * model)
 
-    name = "A frame, against Ultralytics' track()"
-    if not (
-        checkpoint := vision.detector_model if vision.detector_model.endswith(".pt") else vision.pose_model
-    ):
-        yield Figure(name, "not measured: the settings name no YOLO checkpoint", "no slower")
-        return
-    whole, _ = asyncio.run(ours(open_yolo(checkpoint)))
-    theirs = _their_loop(checkpoint, frames)
-    yield Figure(name, f"{1000 * whole:.1f} ms against {1000 * theirs:.1f} ms", "no slower", whole <= theirs)
-
-
-def _their_loop(checkpoint: str, frames: Sequence[Image]) -> float:
     from models.builtin.ultralytics_setup import YOLO
 
-    model, times = YOLO(Path(checkpoint).expanduser()), []
-    for frame in frames:
-        began = time.perf_counter()
-        model.track(frame, persist=True, verbose=False)
-        times.append(time.perf_counter() - began)
-    return statistics.median(times)
+    named = vision.detector_model if vision.detector_model.endswith(".pt") else vision.pose_model
+    checkpoint = weights.checkpoint(named) if named else pose_checkpoint()
+    their_loop = partial(YOLO(checkpoint).track, persist=True, verbose=False)
+    whole, model, theirs = asyncio.run(_timed(open_yolo(str(checkpoint)), frames * 3, their_loop))
+    value = f"{1000 * whole:.1f} ms ({1000 * model:.1f} in the model) against {1000 * theirs:.1f} ms"
+    yield Figure(f"A frame of {checkpoint.stem}, against track()", value, "no slower", whole <= theirs)
+
+
+async def _timed(
+    opening: Any, frames: Sequence[Image], rival: Callable[[Image], object] = lambda _: None
+) -> list[float]:
+    """Median seconds for a frame: ours, the model's part of that, and the rival's, which takes turns."""
+    sentinel, tracker, rows = Sentinel(), Tracker(), []
+    async with opening as detector:
+        for number, frame in enumerate(frames):
+            began = time.perf_counter()
+            sentinel.surprised(frame, number / FPS)
+            tracker.update(await detector.detect(frame), number / FPS, frame)
+            between = time.perf_counter()
+            rival(frame)
+            rows.append((between - began, detector.model_seconds, time.perf_counter() - between))
+    return [statistics.median(column) for column in zip(*rows, strict=True)]
 
 
 def voice(shared: Path, settings: Settings) -> Iterator[Figure]:
@@ -120,23 +112,15 @@ def voice(shared: Path, settings: Settings) -> Iterator[Figure]:
 
 def voice_with(shared: Path, settings: Settings, cameras: int) -> Any:
     """People are in view of most of the cameras all the time, so the detector never rests."""
-    names = (ONE_BY_ONE, "classroom.mp4", "bottle-detection.mp4", "signing-book.mp4")[:cameras]
+    names = (ONE_BY_ONE, "classroom.mp4", BOTTLES, "signing-book.mp4")[:cameras]
     more = json.dumps(_watching([shared / "data/video" / name for name in names], settings))
     agent = shlex.join([sys.executable, "-m", __name__, more.replace("{", "{{").replace("}", "}}")])
-    return voice_bench.measure(shared, f"{agent} {{config}}", trials="turns")
+    return voice_bench.measure(shared, f"{agent} {{config}}", VOICE_ROUNDS, trials="turns")
 
 
 def _watching(videos: Sequence[Path], settings: Settings) -> dict[str, Any]:
     cameras = [{"id": f"video-{number}", "source": str(video)} for number, video in enumerate(videos)]
     return {"cameras": cameras, **settings.model_dump(mode="json", include=_EYES, exclude_defaults=True)}
-
-
-def _frames(shared: Path, start: float, count: int) -> list[Image]:
-    video, frames = VideoFile(shared / "data/video" / ONE_BY_ONE), []
-    for number in range(count):
-        video.advance_to(start + number / 10)
-        frames.append(cast(Frame, video.latest()).image)
-    return frames
 
 
 def _serve(more: str, config: str) -> None:

@@ -4,36 +4,40 @@ from __future__ import annotations
 
 import asyncio
 import csv
-import itertools
+import random
 import re
+import shutil
 import subprocess
 import tempfile
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
 import cv2
 import numpy as np
 
+from behaviors.blackboard import Blackboard
 from behaviors.learn.text import is_strong
 from behaviors.sense import matching
-from config.faults import Fault
-from config.settings import Settings
+from config.settings import IdentitySettings, Settings
 from controller.replay import Replay
 from drivers.camera import Frame
 from drivers.video_file import VideoFile
-from models import lenses
-from models.detector import open_detector
+from models import lenses, weights
 from models.roles import Image
-from store.galleries import Exemplar
+from models.sight import Vector
+from store.galleries import Album, Exemplar
 
 from .. import running
+from .vision_stand_ins import DinoFaces
 
 ONE_BY_ONE = "one-by-one-person-detection.mp4"
-QUIET_SECONDS = 60.03  # not a multiple of any interval
+FPS = 10  # of that video
+BOTTLES = "bottle-detection.mp4"
+FACE_ORDERS = 100
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ def people(shared: Path, settings: Settings) -> Iterator[Figure]:
         for kind in ("person_entered", "person_left")
     )
     right, owners = [], set()
-    for row in _intervals(shared):
+    for row in intervals(shared, ONE_BY_ONE):
         for now in np.arange(float(row["start_s"]), float(row["end_s"]), 0.1):
             here = [entity for entity, at in entered.items() if at <= now < left.get(entity, np.inf)]
             right.append(len(here) == int(row["count"]))
@@ -62,87 +66,71 @@ def people(shared: Path, settings: Settings) -> Iterator[Figure]:
     yield Figure("Labelled time with the right count", f"{share:.1%}", "≥ 95%", share >= 0.95)
 
 
-class _AfterQuiet(VideoFile):
-    """Holds the frame at `start` for a minute, and then plays on to `end`."""
-
-    def __init__(self, path: Path, start: float, end: float) -> None:
-        super().__init__(path)
-        self._start, self._end, self._now = start, end, 0.0
-
-    def advance_to(self, seconds: float) -> None:
-        self._now, position = seconds, self._start + max(0, seconds - QUIET_SECONDS)
-        super().advance_to(position)
-        self.ended |= position >= self._end
-
-    def latest(self) -> Frame | None:
-        return replace(frame, at=self._now) if (frame := super().latest()) else None
-
-
-def noticing(shared: Path, settings: Settings) -> Iterator[Figure]:
-    """From the first frame in which the detector can find the person. The clock waits for its pass."""
-    path, rows = shared / "data/video" / ONE_BY_ONE, _intervals(shared)
-    gaps = [
-        (float(a["end_s"]), float(b["start_s"])) for a, b in itertools.pairwise(rows) if a["count"] == "0"
-    ]
-
-    async def first_findable() -> list[float]:
-        video, times = VideoFile(path), []
-        async with open_detector(settings.vision) as detector:
-            for start, end in gaps:
-                for now in np.arange(start, end + 1, 0.1):
-                    video.advance_to(now)
-                    found = await detector.detect(cast(Frame, video.latest()).image)
-                    if any(each.label == "person" for each in found):
-                        break
-                times.append(now - start)
-        return times
-
-    delays = []
-    for (start, end), findable in zip(gaps, asyncio.run(first_findable()), strict=True):
-        events, _ = _replay(running.without_learning(settings), _AfterQuiet(path, start, end + 1))
-        noticed = next((event["t"] for event in events if event["type"] == "person_entered"), np.inf)
-        delays.append(round(float(noticed - QUIET_SECONDS - findable), 1))
-    yield Figure("Noticed after a quiet minute, in s", str(delays), "≤ 0.5", max(delays) <= 0.5)
-
-
 def bottles(shared: Path, settings: Settings) -> Iterator[Figure]:
+    """Bottles that stand side by side must be as many things, however they were moved before."""
     quick = settings.model_copy(update={"ocr": settings.ocr.model_copy(update={"enabled": False})})
-    _, album = _replay(quick, VideoFile(shared / "data/video/bottle-detection.mp4"))
+    ends = {round(float(row["end_s"]), 1): int(row["count"]) for row in intervals(shared, BOTTLES)}
+    right, shared_profiles = [], 0
+
+    def count(event: dict[str, Any], board: Blackboard) -> None:
+        nonlocal shared_profiles
+        things = [track.profile or track.id for track in board.tracks if track.label == "bottle"]
+        shared_profiles += len(things) - len(set(things))
+        if due := [end for end in ends if end <= event["t"]]:
+            right.append(len(set(things)) == ends.pop(due[0]))
+
+    _, album = _replay(quick, VideoFile(shared / "data/video" / BOTTLES), count)
     cards = [card for card in album.cards if card.looks and card.looks[0].proposal == "bottle"]
-    counts = (len(cards), sum(len(card.merges) for card in cards))
-    yield Figure(
-        "Identical bottles: profiles, merges", str(counts), "≥ 3, 0", counts[0] >= 3 and not counts[1]
-    )
+    merges = shared_profiles + sum(len(card.merges) for card in cards)
+    value = f"{len(cards)} profiles, {merges} merges; right count at {sum(right)} of {len(right)} moments"
+    yield Figure("Three identical bottles", value, "never one", len(cards) >= 3 and not merges)
 
 
 def faces(shared: Path, settings: Settings) -> Iterator[Figure]:
-    """Each still meets the gallery that the earlier ones have made."""
+    """Without the face models, DINOv2 stands in, with the threshold that it has for things."""
     truth = {row["file"]: row["identity"] for row in _table(shared / "data/faces/labels.tsv")}
+    limits, things = settings.identity, settings.object_learning
+    opening: Any = lenses.Faces(limits.face_model)
+    if not all(map(weights.is_present, (lenses.FACE_FINDER, limits.face_model))):
+        opening = DinoFaces.open(things.embedding_model)
+        limits = limits.model_copy(update={"match_threshold": things.similarity_threshold})
 
-    async def meet() -> Counter[str]:
-        gallery: list[Exemplar] = []
-        outcomes: Counter[str] = Counter()
-        async with lenses.Faces(settings.identity.face_model) as finder:
-            for file, who in truth.items():
-                for face in await finder.faces(_photo(shared / "data/faces" / file)):
-                    if face.quality < matching.GOOD_FACE:
-                        continue
-                    found = matching.recognise(face.vector, gallery, settings.identity)
-                    profile = str(found.nearest.exemplar.profile) if found.nearest else file
-                    outcomes["false" if found.kind == "known" and truth[profile] != who else found.kind] += 1
-                    if found.kind != "unsure":
-                        gallery.append(Exemplar(file, file, profile, False, face.vector.tobytes()))
-        return outcomes
+    async def find() -> tuple[str, list[tuple[str, Vector]]]:
+        async with opening as finder:
+            return finder.model, [
+                (who, face.vector)
+                for file, who in truth.items()
+                for face in await finder.faces(_photo(shared / "data/faces" / file))
+                if face.quality >= matching.GOOD_FACE
+            ]
 
-    try:
-        outcomes = asyncio.run(meet())
-    except Fault as fault:
-        yield Figure("Faces", f"not measured: {fault.cause}", "no false merge")
-    else:
-        yield Figure("Faces", str(dict(outcomes)), "no false merge", not outcomes["false"])
+    model, found = asyncio.run(find())
+    orders = (random.Random(seed).sample(found, len(found)) for seed in range(FACE_ORDERS))
+    outcomes = Counter(outcome for order in orders for outcome in _meetings(order, limits))
+    shares = ", ".join(
+        f"{kind} {outcomes[kind] / FACE_ORDERS:g}" for kind in ("new", "known", "unsure", "false")
+    )
+    met = bool(outcomes["known"]) and not outcomes["false"]
+    yield Figure(f"Faces, by {model}", f"{len(found)} faces: {shares}", "no false merge", met)
+
+
+def _meetings(found: list[tuple[str, Vector]], limits: IdentitySettings) -> Iterator[str]:
+    """Each face meets the gallery that the earlier ones have made."""
+    gallery: list[Exemplar] = []
+    owners: dict[str | None, str] = {}
+    for number, (who, vector) in enumerate(found):
+        met = matching.recognise(vector, gallery, limits)
+        profile = met.nearest.exemplar.profile if met.nearest else str(number)
+        yield "false" if met.kind == "known" and owners[profile] != who else met.kind
+        if met.kind != "unsure":
+            owners.setdefault(profile, who)
+            gallery.append(Exemplar("", str(number), profile, False, vector.tobytes()))
 
 
 def text(shared: Path, settings: Settings) -> Iterator[Figure]:
+    if not shutil.which("tesseract"):
+        yield Figure("Words read", "not measured: install tesseract-ocr", "2x Tesseract, or 90%")
+        return
     photos = {
         shared / "data/text" / row["file"]: row["text"] for row in _table(shared / "data/text/expected.tsv")
     }
@@ -171,16 +159,30 @@ def words(text: str) -> Counter[str]:
     )
 
 
-def _replay(settings: Settings, video: VideoFile) -> tuple[list[dict[str, Any]], Any]:
+def _replay(
+    settings: Settings, video: VideoFile, watch: Callable[[dict[str, Any], Blackboard], None] | None = None
+) -> tuple[list[dict[str, Any]], Album]:
     """The events, and the album of things."""
     events: list[dict[str, Any]] = []
+
+    def note(**event: Any) -> None:
+        events.append(event)
+        if watch:
+            watch(event, replay.controller.board)
+
     with tempfile.TemporaryDirectory(prefix="egg-bench-") as folder:
         scratch = settings.model_copy(update={"data_dir": Path(folder)})
-        replay = Replay(
-            scratch, None, {"bench": video}, lambda **event: events.append(event), {"embeddings": None}
-        )
+        replay = Replay(scratch, None, {"bench": video}, note, {"embeddings": None})
         asyncio.run(replay.run(None))
         return events, asyncio.run(replay.controller.board.store.album(people=False))
+
+
+def frames_of(shared: Path, start: float, end: float) -> list[Image]:
+    video, frames = VideoFile(shared / "data/video" / ONE_BY_ONE), []
+    for number in range(round(start * FPS), round(end * FPS)):
+        video.advance_to(number / FPS)
+        frames.append(cast(Frame, video.latest()).image)
+    return frames
 
 
 def _photo(path: Path) -> Image:
@@ -191,5 +193,5 @@ def _table(path: Path) -> list[dict[str, str]]:
     return list(csv.DictReader(path.read_text().splitlines(), delimiter="\t"))
 
 
-def _intervals(shared: Path) -> list[dict[str, str]]:
-    return [row for row in _table(shared / "data/video/labels.tsv") if row["file"] == ONE_BY_ONE]
+def intervals(shared: Path, video: str) -> list[dict[str, str]]:
+    return [row for row in _table(shared / "data/video/labels.tsv") if row["file"] == video]

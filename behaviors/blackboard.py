@@ -14,8 +14,10 @@ from drivers.clock import Clock
 from drivers.direction import Reading
 from models.roles import ChatModel, Detector, Recogniser, SoundClassifier, Synthesiser
 from models.speech_check import SpeechCheck
+from models.web.web import Web
 from store.store import Store
 
+from .converse.consent import Consent
 from .converse.draft import Draft, Source
 from .converse.history import History
 from .events import Event
@@ -111,10 +113,12 @@ class Blackboard:
     governor: Governor
     zones: Zones
     witness: Witness
+    web: Web
 
     # Written by leaves.
     turn: TurnView = field(init=False)  # the one that Converse works on during this tick
     history: History = field(default_factory=History)
+    consent: Consent = field(default_factory=Consent)
     views: dict[str, View] = field(default_factory=dict)
     target: Target | None = None
     focused_camera: str | None = None
@@ -126,6 +130,11 @@ class Blackboard:
             views=tuple(sorted(self.views.values(), key=lambda view: view.camera != self.focused_camera)),
             sounds=self.recent_sounds.labels(self.clock.now()),
             direction_degrees=self.direction_degrees,
+            frames=tuple(
+                (name, frame)
+                for name, camera in self.cameras.items()
+                if (frame := camera.part and camera.part.latest())
+            ),
         )
 
     @property

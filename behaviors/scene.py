@@ -23,6 +23,7 @@ class Scene:
     views: tuple[View, ...] = ()  # of the cameras that are live and analysed
     sounds: tuple[str, ...] = ()
     direction_degrees: float | None = None
+    frames: tuple[tuple[str, Frame], ...] = ()  # each live camera's newest, analysed or not
 
     @property
     def tracks(self) -> tuple[Track, ...]:

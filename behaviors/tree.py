@@ -6,7 +6,7 @@ from py_trees.behaviour import Behaviour
 
 from . import tidy
 from .blackboard import Blackboard
-from .converse import compose, deliver, read_ahead, reply, settle
+from .converse import compose, deliver, photos, read_ahead, reply, settle
 from .gate import Gate
 from .learn import chores, objects, text
 from .nodes import Independently, first_of, sequence, together
@@ -68,6 +68,7 @@ def _converse(board: Blackboard, gate: Gate) -> Behaviour:
         sequence(
             "Think",
             compose.Transcribe(board),
+            photos.DescribePhotos(board),
             compose.Recall(board),
             together("Stream", reply.Reply(board, gate), compose.Synthesise(board)),
         ),

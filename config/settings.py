@@ -202,6 +202,13 @@ class SoundsSettings(ServiceSettings):
     """Labels below this are dropped."""
 
 
+class WebSettings(ServiceSettings):
+    enabled: bool = False
+    """Whether this feature runs."""
+    backend: Literal["duckduckgo", "omnius"] = "duckduckgo"
+    """Who searches. `url` and the keys beside it are for Omnius."""
+
+
 class MemorySettings(Section):
     raw_media_hours: float = Field(default=72, ge=0)
     """How long recordings and frames are kept."""
@@ -237,6 +244,8 @@ class Settings(Section):
     ocr: OcrSettings = OcrSettings()
     """Read the text in view."""
     world: WorldSettings = WorldSettings()
+    web: WebSettings = WebSettings()
+    """Let the chat model search the web and read pages. Its queries then leave this machine."""
 
     @property
     def learns_objects(self) -> bool:

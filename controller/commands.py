@@ -25,6 +25,7 @@ from store.records import TurnRecord
 
 from . import zoning
 from .audio import Line
+from .capabilities import Capabilities, check_capabilities
 from .limits import checked_text
 from .loop import Controller
 from .turn import Turn
@@ -61,6 +62,7 @@ class Commands:
         self._loop = asyncio.get_running_loop()
         self._configured = controller.parts.settings
         self._saving = asyncio.Lock()
+        self.photos_in_hand: set[str] = set()  # the ids of the requests that are being tried
         self._prefer(Preferences.load(self._configured.data_dir))
 
     @property
@@ -68,13 +70,23 @@ class Commands:
         return self.controller.parts.settings
 
     @_on_control_loop
-    async def ask(self, text: str, wants_sound: bool = False) -> Answer:
-        return await self._run("typed", wants_sound, words=checked_text(text))
+    async def ask(self, text: str, wants_sound: bool = False, photo_request: str | None = None) -> Answer:
+        return await self._run("typed", wants_sound, photo_request, words=checked_text(text))
 
     @_on_control_loop
-    async def ask_aloud(self, samples: Samples, wants_sound: bool = False) -> Answer:
+    async def ask_aloud(
+        self, samples: Samples, wants_sound: bool = False, photo_request: str | None = None
+    ) -> Answer:
         frames = await asyncio.to_thread(lambda: Ear(self.settings.audio.input_gain).hear(samples))
-        return await self._run("recording", wants_sound, utterance=Utterance.of(frames))
+        return await self._run("recording", wants_sound, photo_request, utterance=Utterance.of(frames))
+
+    @_on_control_loop
+    async def open_vision_model(self) -> None:
+        self.controller.parts.add_vision_model()
+
+    @_on_control_loop
+    async def capabilities(self, execute: bool) -> Capabilities:
+        return await check_capabilities(self.controller.board, execute)
 
     @_on_control_loop
     async def set_muted(self, muted: bool) -> None:
@@ -161,11 +173,19 @@ class Commands:
             await asyncio.to_thread(self._preferences.save, self._configured.data_dir)
 
     async def _run(
-        self, source: Source, wants_sound: bool, words: str | None = None, utterance: Utterance | None = None
+        self,
+        source: Source,
+        wants_sound: bool,
+        photo_request: str | None,
+        words: str | None = None,
+        utterance: Utterance | None = None,
     ) -> Answer:
         controller, clock = self.controller, self.controller.clock
         turn = Turn(
-            clock, source, Draft(controller.board.scene(), clock.now(), utterance, words), wants_sound
+            clock,
+            source,
+            Draft(controller.board.scene(), clock.now(), utterance, words, photo_request),
+            wants_sound,
         )
         ending: asyncio.Future[Remembered] = self._loop.create_future()
 

@@ -26,6 +26,7 @@ from models import backends
 from models.detector import open_detector
 from models.embeddings import open_embedder
 from models.speech_check import open_speech_check
+from models.web.web import Web
 from store.store import Store
 
 from .audio import Line, Listener, SoundCard
@@ -82,6 +83,10 @@ class Parts:
             self._unused.discard("detector")
         return added
 
+    def add_vision_model(self) -> None:
+        """For a photo, in a home that may have no camera."""
+        self.components = self.components | {"vlm": self._lenses["vlm"]}
+
     def _component(self, name: str, opener: Opener, patience: Patience, needed: object) -> Component[Any]:
         stand_in = self._stand_ins.get(name, opener if needed else None)
         if stand_in is None:
@@ -132,6 +137,7 @@ class Parts:
             direction=parts["respeaker" if array_points else "serial direction"],
             cameras={camera.id: parts[camera_component(camera.id)] for camera in self.settings.cameras},
             lenses=Lenses(**{name.replace(" ", "_"): self._lenses[name] for name in LENSES}),
+            web=Web(self.settings.web),
             governor=Governor(activity.idle_floor if activity.enabled else 1, activity.decay_seconds),
             zones=self._zones,
             witness=Witness(),

@@ -7,7 +7,7 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping
 
-from . import identity
+from . import identity, photo_schema
 from .database import rows
 from .media import MediaFolder
 from .records import Hit, Tag, TurnRecord
@@ -20,10 +20,12 @@ UNNAMED = "someone"
 def hits(scores: Mapping[int, float]) -> list[Hit]:
     """The evidence with these ids, in their order."""
     found = rows(
-        "SELECT evidence.id, source_id, time, speaker_id, text, kind, old_id IS NOT NULL"
+        "SELECT evidence.id, coalesce(digest, source_id), time, speaker_id, text,"
+        " iif(digest IS NULL, kind, ?), old_id IS NOT NULL"
         " FROM json_each(?) AS wanted CROSS JOIN evidence ON evidence.id = wanted.value"
-        " LEFT JOIN revision ON old_id = evidence.id",
-        json.dumps(list(scores)),
+        " LEFT JOIN revision ON old_id = evidence.id"
+        " LEFT JOIN photo_observation AS photo ON photo.evidence_id = evidence.id",
+        *(photo_schema.OBSERVED, json.dumps(list(scores))),
     )
     name = functools.cache(speaker_name)
     return [
@@ -33,6 +35,8 @@ def hits(scores: Mapping[int, float]) -> list[Hit]:
 
 
 def speaker_name(kind: str, speaker: str | None) -> str:
+    if kind == photo_schema.OBSERVED:
+        return photo_schema.OBSERVER
     return DEVICE if kind == Kind.REPLY else identity.name_of(speaker) or UNNAMED
 
 
@@ -92,6 +96,10 @@ def _tag(part: Evidence) -> Tag | None:
             return Tag(str(part.label), part.text, str(part.id))
         case Kind.AUDIO:
             return Tag("audio", "recording", str(part.id))
+        case photo_schema.PHOTO | photo_schema.FRAME:
+            return Tag("picture", part.text or "photo", str(part.id))
+        case photo_schema.LOOK:
+            return Tag("look", part.text, str(part.id))
         case Kind.SOUND:
             return Tag("sound", part.text, str(part.id))
         case Kind.NOTE | Kind.NAME:

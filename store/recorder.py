@@ -7,7 +7,7 @@ import itertools
 import json
 from collections.abc import Iterable
 
-from . import claims, identity, sight_recorder
+from . import claims, identity, looks, photos, sight_recorder
 from .database import column, insert, rows
 from .episodes import Episodes, Moment
 from .identity import PERSON
@@ -94,6 +94,8 @@ class Recorder:
             direction_degrees=turn.direction_degrees,
             timings_ms=json.dumps(dict(turn.timings_ms)),
         )
+        looks.record(ledger, turn, heard)
+        photos.record_attempt(ledger, turn, heard)
         for tag in turn.tags:
             cited = ledger.existing(tag.evidence_id)
             sources = filter(None, (heard, cited))

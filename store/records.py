@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from .photo_records import LookRecord
 from .sight_records import SightRecord
 from .world.records import WorldRecord
 
@@ -84,6 +85,8 @@ class TurnRecord:
     speaker: str | None = None  # an entity's id, if known
     history: tuple[str, ...] = ()  # ids of the turns in the prompt; forgetting one takes this reply too
     facts: tuple[Fact, ...] = ()  # what the model's memory tools asked to keep
+    looks: tuple[LookRecord, ...] = ()
+    photo_request: str | None = None  # the id of the one that it tried to answer
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import typer
 
 from config.faults import Fault, UsageFault
 
-from .commands import ask, checks, describe, memory, models, replay, serve
+from .commands import ask, capabilities, checks, describe, memory, models, replay, serve
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -18,6 +18,7 @@ for command in (
     serve.serve,
     serve.open,
     ask.ask,
+    capabilities.capabilities,
     replay.replay,
     describe.tree,
     checks.audit,

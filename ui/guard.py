@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from config.settings import is_loopback
 
 MAX_BODY_BYTES = 16 << 20
+MAX_PHOTOS_BODY_BYTES = 112 << 20  # four photos and a recording
 COOKIE_SECONDS = 365 * 86_400
 
 _HEADERS = {
@@ -65,8 +66,9 @@ class Guard:
             return _refusal(401, "Not signed in; run `egg-controller open` for the link.")
         if "transfer-encoding" in headers:
             return _refusal(411, "A request needs a Content-Length.")
-        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
-            return _refusal(413, f"A request may be {MAX_BODY_BYTES >> 20} MiB at most.")
+        most = MAX_PHOTOS_BODY_BYTES if path == "/api/photos" else MAX_BODY_BYTES
+        if int(headers.get("content-length", 0)) > most:
+            return _refusal(413, f"A request may be {most >> 20} MiB at most.")
         return None
 
     def _is_token(self, offered: str | None) -> bool:

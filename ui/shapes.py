@@ -15,7 +15,7 @@ from drivers.sound import SPEAKER_RATE, encode
 from store.records import Hit, Tag, TurnRecord
 
 
-def _local(seconds: float) -> str:
+def local_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")
 
 
@@ -43,7 +43,7 @@ class Remembered(BaseModel):
 
     @classmethod
     def of(cls, hit: Hit) -> Remembered:
-        return cls.model_validate(asdict(hit) | {"time": _local(hit.time)})
+        return cls.model_validate(asdict(hit) | {"time": local_time(hit.time)})
 
 
 class Turn(BaseModel):
@@ -64,7 +64,7 @@ class Turn(BaseModel):
     @classmethod
     def of(cls, record: TurnRecord, stored: bool = True) -> Turn:
         evidence = [Remembered.of(hit) for hit in record.evidence]
-        changed = {"time": _local(record.time), "evidence": evidence, "audio": None, "stored": stored}
+        changed = {"time": local_time(record.time), "evidence": evidence, "audio": None, "stored": stored}
         return cls.model_validate(asdict(record) | changed)
 
     @classmethod

@@ -9,6 +9,7 @@ from typing import Literal
 from config.faults import Fault
 from drivers.playback import Playback
 from models.roles import Message
+from store.photo_records import LookRecord, Receipt
 from store.records import Fact, Hit, Tag
 
 from ..scene import Scene
@@ -23,6 +24,10 @@ class Draft:
     began_at: float
     utterance: Utterance | None = None
     words: str | None = None  # empty if the audio was rejected
+    photo_request: str | None = None  # the id of the one that this turn answers
+    receipts: tuple[Receipt, ...] = ()  # its photos, as the vision model described them
+    looks: list[LookRecord] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)  # what its web searches found
     evidence: tuple[Hit, ...] = ()
     found: list[Hit] = field(default_factory=list)  # what the model searched for itself
     history: tuple[str, ...] = ()  # the ids of the earlier turns in the prompt
@@ -66,4 +71,6 @@ class Draft:
     def again(self) -> Draft:
         """The same words, with the reasoning still to do."""
         heard = {stage: ms for stage, ms in self.timings_ms.items() if stage == "transcribed"}
-        return Draft(self.scene, self.began_at, self.utterance, self.words, timings_ms=heard)
+        return Draft(
+            self.scene, self.began_at, self.utterance, self.words, self.photo_request, timings_ms=heard
+        )

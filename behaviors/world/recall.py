@@ -40,6 +40,7 @@ class QueryWorld(Action):
     """Find where something was last seen, or how many you saw at some time."""
 
     tool_name = "query_world"
+    has_side_effects = False
 
     what: str = Field(min_length=1, description="A thing, a person's name or a zone.")
     at: str = Field("", description="Such as 14:05 or 10 minutes ago. Leave out for now.")

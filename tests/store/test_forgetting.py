@@ -4,8 +4,9 @@ import pytest
 
 from config.faults import UsageFault
 from config.settings import MemorySettings
-from store import documents
+from store import documents, photos
 from store.forgetting import Items, Matching, Person, Span
+from store.photo_records import Photo
 from store.records import ActionRecord, ImportRecord, Naming, Note, SightingRecord, SoundRecord, Tag
 from store.sight_records import Finding, Likeness, ObjectRecord, ReadingRecord, TextFragment
 from store.store import Store
@@ -82,6 +83,8 @@ async def test_forgetting_all_of_time_empties_every_table(store, data_dir, embed
         WorldRecord(NOON, (Observed("mug", "cup", "door", NOON, {"zone": "desk"}),)),
     )
     await store.commit(documents.revise, documents.Draft("Pets", NOON, "None.", "model"))
+    request = await store.commit(photos.queue, NOON, "Whose?", [Photo(b"pixels", "image/png")])
+    await store.commit(photos.keep_receipt, NOON, request.id, request.digests[0], "model", "A kite.")
     assert len(filled()) >= len(TABLES) - 2
     await store.forget(Span(0))
     assert filled() == {"state"}

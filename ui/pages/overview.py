@@ -12,7 +12,7 @@ from controller.limits import MAX_TEXT_CHARACTERS
 from controller.snapshot import ComponentState, Snapshot, TurnState
 from store.records import TurnRecord
 
-from .. import cameras
+from .. import cameras, photos
 from ..live import Live, card, telling_faults
 from ..shapes import Turn
 from ..turn_list import TurnList
@@ -44,9 +44,11 @@ async def _conversation(commands: Commands, live: Live) -> None:
     with ui.element().classes("thread").props("data-testid=conversation"):
         live.redraw(ui.element(), lambda snapshot: snapshot.live_turns, _live_turns)
         await TurnList(commands, live, _turn, "Nothing has been said yet. Speak, or type below.").reload()
+    photos.PendingList(commands)
     with ui.row(wrap=False).classes("w-full items-center"):
         box = ui.input(placeholder="Type to Egg").on("keydown.enter", send).classes("grow")
         box.props(f'outlined dense autofocus maxlength={MAX_TEXT_CHARACTERS} aria-label="Type to Egg"')
+        photos.picker(box)
         ui.button("Send", on_click=send).props("unelevated text-color=black")
     with ui.row().classes("items-center"):
         _browser_line()

@@ -27,6 +27,7 @@ from .sense.governor import Governor
 from .sense.sight import Lenses, Sight
 from .sense.sounds import RecentSounds
 from .sense.track import Track
+from .think.mind import Mind
 from .work import Work
 from .world.calibration import Calibration
 
@@ -111,6 +112,7 @@ class Blackboard:
     cameras: dict[str, Service[FrameSource]]
     lenses: Lenses
     governor: Governor
+    mind: Mind
     zones: Zones
     witness: Witness
     web: Web

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from store.records import TurnRecord
 
+from .converse.overture import Overture
+
 
 @dataclass(frozen=True)
 class Transcribed:
@@ -42,6 +44,11 @@ class ReplyFailed:
 
 
 @dataclass(frozen=True)
+class Volunteered:
+    overture: Overture
+
+
+@dataclass(frozen=True)
 class Remembered:
     record: TurnRecord
     stored: Future[None] | None  # `None` for what is never kept: rejected audio, or a private person's turn
@@ -62,4 +69,4 @@ class Sighted:
 
 
 TurnEvent = Transcribed | ChoseSilence | ChoseToReply | ReplyStarted | ReplyEnded | ReplyFailed
-Event = TurnEvent | Remembered | Seen | Sighted
+Event = TurnEvent | Volunteered | Remembered | Seen | Sighted

@@ -10,7 +10,12 @@ from .converse import compose, deliver, photos, read_ahead, reply, settle
 from .gate import Gate
 from .learn import chores, objects, text
 from .nodes import Independently, first_of, sequence, together
+from .notice import leaves as notice
+from .notice import perceive
+from .remind import leaves as remind
 from .sense import attend, glances, hear, naming, watch
+from .social import reflect
+from .think import keep_up, thought
 from .world import leaves as world
 
 
@@ -24,13 +29,20 @@ def build_tree(board: Blackboard) -> Behaviour:
             sequence("Name", naming.Stale(board), naming.LookUp(board), memory=True),
             sequence("Keep the world", world.RecordChanges(board), world.EmbedKinds(board)),
             sequence("Attend", attend.Choose(board), attend.Focus(board)),
+            perceive.Compare(board),
             _hear_the_room(board),
+            sequence("Keep in mind", keep_up.Stale(board), keep_up.Recollect(board), memory=True),
         ),
         sequence("Tidy", tidy.Due(board), tidy.Sweep(board), memory=True),
         first_of(
             "Act",
             _converse(board, gate),
+            _remind(board),
             sequence("Read ahead", read_ahead.PromptChanged(board), read_ahead.Read(board), memory=True),
+            _notice(board),
+            sequence(
+                "Reflect", thought.Lull(board, board.settings.social.quiet_seconds), reflect.Reflect(board)
+            ),
             _learn(board),
         ),
     )
@@ -65,6 +77,7 @@ def _converse(board: Blackboard, gate: Gate) -> Behaviour:
     # Composing starts at the first short silence; delivering holds the sound until the turn is really over.
     composing = first_of(
         "Compose",
+        deliver.Unasked(board),
         sequence(
             "Think",
             compose.Transcribe(board),
@@ -86,6 +99,22 @@ def _converse(board: Blackboard, gate: Gate) -> Behaviour:
         settle.TurnOpen(board),
         first_of("Settle", settle.TurnOver(board), together("Answer", composing, delivering)),
         settle.Remember(board),
+        keep_up.TakeStock(board),
+    )
+
+
+def _remind(board: Blackboard) -> Behaviour:
+    errand = remind.Errand(board)
+    conditions = remind.OneIsDue(errand), remind.PersonIsHere(errand), remind.FloorIsFree(errand)
+    return sequence("Remind", *conditions, remind.Give(errand))
+
+
+def _notice(board: Blackboard) -> Behaviour:
+    looks = notice.Hourly(board.settings.noticing.looks_per_hour)
+    return sequence(
+        "Notice",
+        *(notice.Stimulated(board), notice.FreeToThink(board, looks)),
+        *(notice.Ground(board, looks), notice.Deliberate(board), notice.SpeakUp(board)),
     )
 
 

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import platformdirs
 from pydantic import Field, field_serializer, field_validator, model_validator
 
+from .cognition import NoticingSettings, SocialSettings
 from .secrets import hide_secrets
 from .section import Section, Switch, is_loopback
 from .world import WorldSettings
@@ -246,6 +247,10 @@ class Settings(Section):
     world: WorldSettings = WorldSettings()
     web: WebSettings = WebSettings()
     """Let the chat model search the web and read pages. Its queries then leave this machine."""
+    noticing: NoticingSettings = NoticingSettings()
+    """Think about changes in the room, and now and then remark on one."""
+    social: SocialSettings = SocialSettings()
+    """Learn from each exchange how people like to be talked with."""
 
     @property
     def learns_objects(self) -> bool:

@@ -12,6 +12,7 @@ from behaviors.converse.draft import Draft, Source
 from behaviors.converse.endpointing import Utterance
 from behaviors.events import Event, Remembered
 from behaviors.gate import Refused
+from behaviors.remind import wishes
 from behaviors.sense import actions
 from config.faults import Fault
 from config.preferences import Preferences
@@ -147,7 +148,7 @@ class Commands:
     @_on_control_loop
     async def refresh_labels(self) -> None:
         """After a rename, a merge or a split."""
-        self.controller.board.sight.labels_are_stale = True
+        self.controller.board.sight.labels_are_stale = self.controller.board.mind.stale = True
 
     @_on_control_loop
     async def draw_zone(self, zone: Zone) -> None:
@@ -158,6 +159,20 @@ class Commands:
     async def remove_zone(self, camera: str, name: str) -> None:
         async with self._saving:
             await zoning.remove(self.controller, camera, name)
+
+    @_on_control_loop
+    async def remind(self, text: str, time: str, person: str, place: str) -> str:
+        return await wishes.set_by_hand(self.controller.board, text, time, person, place)
+
+    @_on_control_loop
+    async def cancel_reminder(self, reminder: str) -> None:
+        await wishes.cancel_by_hand(self.controller.board, reminder)
+
+    @_on_control_loop
+    async def recollect(self) -> None:
+        """After a document was edited or reverted."""
+        self.controller.board.mind.stale = True
+        self.controller.wake()
 
     def _prefer(self, preferences: Preferences) -> None:
         controller = self.controller

@@ -66,6 +66,7 @@ class Conversation:
             self.refused_utterances += 1
             log.warning("An utterance was refused: %d turns are still unsettled.", MAX_LIVE_TURNS)
             return
+        self._withdraw_overture()
         self.turns.append(turn := Turn(self._clock, "voice", draft))
         self.floor.onset(turn.id)
         self._follow_floor()
@@ -92,6 +93,7 @@ class Conversation:
         if len(self._waiting) >= MAX_WAITING_TURNS:
             raise Overloaded(f"{MAX_WAITING_TURNS} turns are already waiting", "send this one again later")
         self._waiting.append(turn)
+        self._withdraw_overture()
         if (playing := self._find(self.floor.playing)) and playing.draft.aloud:
             self._give_way(playing, "a newer turn was sent")
         self._follow_floor()
@@ -112,6 +114,12 @@ class Conversation:
         self._follow_floor()
 
     # What the tree reported.
+
+    def volunteer(self, draft: Draft) -> None:
+        """Speech that nobody asked for. It takes a free floor or none, and from there on is like any reply."""
+        if self.floor.free and not self._waiting:
+            self.turns.append(turn := Turn(self._clock, "unasked", draft))
+            self._accept(turn)
 
     def apply(self, event: events.TurnEvent) -> None:
         if (turn := self._find(event.turn_id)) is None or turn.is_over:
@@ -172,6 +180,11 @@ class Conversation:
             self._end(held, "fail", str(held.draft.fault))
         elif held and not held.is_over:
             held.replace_draft(held.draft.again())
+
+    def _withdraw_overture(self) -> None:
+        """Until it has begun, anybody else goes first."""
+        if (owed := self._find(self.floor.owed)) and owed.source == "unasked":
+            self._give_way(owed, "someone spoke first")
 
     def _give_way(self, turn: Turn, reason: str) -> None:
         if turn.state == "speaking" and turn.draft.playback.finished:

@@ -116,6 +116,8 @@ class Controller:
         if isinstance(event, events.Remembered):
             self._last_turn = _turn_state(next(t for t in self.conversation.turns if t.id == event.record.id))
             self.conversation.put_away(event.record.id)
+        elif isinstance(event, events.Volunteered):
+            self.conversation.volunteer(event.overture)
         elif isinstance(event, events.TurnEvent):
             self.conversation.apply(event)
         self.wake()
@@ -123,6 +125,7 @@ class Controller:
     def _forget(self) -> None:
         """Something was erased from the store, so the running conversation goes too."""
         self.board.history.clear()
+        self.board.mind.clear()
         self._times_forgotten += 1
         self.board.witness.forgot(self.clock.now())
         self.board.sight.audits.clear()
@@ -157,6 +160,7 @@ class Controller:
             live_turns=tuple(map(_turn_state, self.conversation.turns)),
             last_turn=self._last_turn,
             history=board.history.recent,
+            noticed=board.mind.stimuli.ledger(self.clock.now()),
             times_forgotten=self._times_forgotten,
             cameras=tuple(board.cameras),
             waiting_audits=len(board.sight.audits),

@@ -138,7 +138,8 @@ class Replay:
                 self._emit("person_entered" if entered else "person_left", camera=camera, entity=entity)
             case events.Remembered(record):
                 if record.reply:
-                    self._emit("spoke", text=record.reply, proactive=False, outcome=record.outcome)
+                    proactive = record.source == "unasked"
+                    self._emit("spoke", text=record.reply, proactive=proactive, outcome=record.outcome)
                 if record.outcome == "failed":
                     self.failure = record.reason
                     self._emit("failed", reason=record.reason)

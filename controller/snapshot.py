@@ -9,6 +9,7 @@ from py_trees.composites import Parallel, Selector, Sequence
 
 from behaviors.scene import View
 from behaviors.sense.attention import Target
+from store.notices import Entry
 from store.records import TurnRecord
 
 from .machine import Move
@@ -71,6 +72,7 @@ class Snapshot:
     live_turns: tuple[TurnState, ...]
     last_turn: TurnState | None  # the one most recently put away
     history: tuple[TurnRecord, ...]
+    noticed: tuple[Entry, ...]  # the part of the ledger that is not in the store
     times_forgotten: int  # pages that show memories read them again when this changes
     cameras: tuple[str, ...]
     waiting_audits: int

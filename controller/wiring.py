@@ -10,8 +10,10 @@ from typing import Any
 
 from behaviors.blackboard import Blackboard, ConversationView
 from behaviors.events import Event
+from behaviors.notice.stimuli import Stimuli
 from behaviors.sense.governor import Governor
 from behaviors.sense.sight import Lenses
+from behaviors.think.mind import Mind
 from behaviors.work import Work
 from behaviors.world.witness import Witness
 from config.settings import CameraSettings, Settings
@@ -139,6 +141,7 @@ class Parts:
             lenses=Lenses(**{name.replace(" ", "_"): self._lenses[name] for name in LENSES}),
             web=Web(self.settings.web),
             governor=Governor(activity.idle_floor if activity.enabled else 1, activity.decay_seconds),
+            mind=Mind(lambda: parts["store"].part, Stimuli(self.settings.noticing)),
             zones=self._zones,
             witness=Witness(),
         )

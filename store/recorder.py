@@ -7,11 +7,13 @@ import itertools
 import json
 from collections.abc import Iterable
 
-from . import claims, identity, looks, photos, sight_recorder
+from . import claims, identity, looks, photos, reminders, sight_recorder
 from .database import column, insert, rows
 from .episodes import Episodes, Moment
 from .identity import PERSON
 from .ledger import Ledger
+from .mind_records import ReminderEnded, Wish
+from .mind_schema import UNASKED
 from .records import (
     ActionRecord,
     Correction,
@@ -52,6 +54,8 @@ class Recorder:
                 self._sighting(record)
             case SoundRecord():
                 self._sound(record)
+            case ReminderEnded():
+                reminders.end(record)
             case WorldRecord():
                 world_recorder.record(self._ledger, record)
             case _:
@@ -109,9 +113,8 @@ class Recorder:
         episode = self._talk.place(moment)
         self._scene.last = moment  # speech ends the scene
         speaker = self._speaker(turn, [] if turn.source == "typed" else people, episode)
-        heard = ledger.evidence(
-            Kind.SAID, turn.time, turn.heard, turn=turn.id, episode=episode, speaker=speaker
-        )
+        kind, speaker = (UNASKED, None) if turn.source == UNASKED else (Kind.SAID, speaker)
+        heard = ledger.evidence(kind, turn.time, turn.heard, turn=turn.id, episode=episode, speaker=speaker)
         ledger.mention(heard, present, "present")
         for one, other in itertools.combinations(sorted(people), 2):
             self._link_once(episode, heard, one, "seen with", other)
@@ -142,6 +145,8 @@ class Recorder:
                         claims.name(self._ledger, origin, named, name)
                 case Note():
                     claims.note(self._ledger, origin, fact)
+                case Wish():
+                    reminders.add(self._ledger, origin, fact)
                 case Correction():
                     claims.correct(self._ledger, origin, fact)
 

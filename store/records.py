@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from .photo_records import LookRecord
+from .mind_records import ReminderEnded, Wish
 from .sight_records import SightRecord
 from .world.records import WorldRecord
 
@@ -54,7 +55,7 @@ class Correction:
     note: Note
 
 
-Fact = Naming | Note | Correction
+Fact = Naming | Note | Correction | Wish
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Tag:
 class TurnRecord:
     id: str
     time: float
-    source: str  # voice, recording or typed
+    source: str  # voice, recording or typed; unasked if the device began it
     heard: str
     reply: str  # only what was delivered
     outcome: str  # the turn machine's final state
@@ -133,4 +134,4 @@ class ImportRecord:
     source_id: str | None = None
 
 
-Record = TurnRecord | ActionRecord | SightingRecord | SoundRecord | SightRecord | WorldRecord
+Record = TurnRecord | ReminderEnded | ActionRecord | SightingRecord | SoundRecord | SightRecord | WorldRecord

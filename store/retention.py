@@ -11,16 +11,17 @@ from . import forgetting, lineage
 from .database import FILE_NAME, column, db, rows
 from .document_schema import DOCUMENT
 from .ledger import Ledger
+from .mind_schema import NOTICE, REMINDER, REVIEW
 from .schema import GALLERY, Kind
 from .world import upkeep as world
 
 HOUR, DAY = 3600, 86_400
 _RAW_MEDIA = f"media IS NOT NULL AND kind NOT IN {GALLERY}"
-_PASSING = (Kind.ACTION, Kind.ASIDE, Kind.SOUND, Kind.AUDIT, Kind.READING)
+_PASSING = (Kind.ACTION, Kind.ASIDE, Kind.SOUND, Kind.AUDIT, Kind.READING, NOTICE)
 _LAST_READINGS = (
     "SELECT max(evidence_id) FROM reading WHERE holder IN (SELECT id FROM entity) GROUP BY holder"
 )
-_OF_AN_ENTITY = (Kind.SIGHTING, Kind.MERGE, Kind.READING, DOCUMENT, *GALLERY)
+_OF_AN_ENTITY = (Kind.SIGHTING, Kind.MERGE, Kind.READING, DOCUMENT, REMINDER, REVIEW, *GALLERY)
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ def expired(age: float, limits: MemorySettings) -> list[int]:
         f"SELECT id FROM evidence WHERE kind IN {_PASSING} AND age < ?"
         f" AND (kind != '{Kind.SOUND}' OR turn NOT IN (SELECT id FROM turn))"
         f" AND (kind != '{Kind.READING}' OR id NOT IN ({_LAST_READINGS}))"
+        f" AND (kind != '{NOTICE}' OR id NOT IN (SELECT derivation.source_id FROM derivation))"
     )
     old = column(raw, age - limits.raw_media_hours * HOUR) + world.expired(age - limits.unnamed_days * DAY)
     return old + lineage.descendants(column(passing, age - limits.unnamed_days * DAY))

@@ -20,6 +20,7 @@ from ..nodes import Job
 from ..world.recall import window
 from .draft import Draft
 from .endpointing import SURELY_SPEECH_SECONDS, Utterance
+from .history import NOBODY_ASKED
 from .prompt import Exchange, within_budget
 
 RECALLED = 5
@@ -112,7 +113,7 @@ class Synthesise(Stage):
             sound = silence()
             try:
                 if has_voice and _needs_sound(self.board, turn):
-                    sound = await _say(self.board, clause)
+                    sound = await say(self.board, clause)
             except Fault:
                 if turn.source != "typed":
                     raise
@@ -139,7 +140,7 @@ class Apologise(Stage):
             sound = chime()
             if self.board.tts.part:
                 with contextlib.suppress(Fault, asyncio.TimeoutError):
-                    sound = await asyncio.wait_for(_say(self.board, NOTICE), NOTICE_SECONDS)
+                    sound = await asyncio.wait_for(say(self.board, NOTICE), NOTICE_SECONDS)
             draft.playback.add("", sound)
         draft.playback.complete = True
 
@@ -148,7 +149,7 @@ def _needs_sound(board: Blackboard, turn: TurnView) -> bool:
     return turn.wants_sound or board.has_loudspeaker()
 
 
-async def _say(board: Blackboard, text: str) -> Samples:
+async def say(board: Blackboard, text: str) -> Samples:
     async with board.tts.use() as voice:
         speech = await voice.synthesise(text)
     return resample(speech.samples, speech.rate, SPEAKER_RATE)
@@ -158,8 +159,8 @@ def said_before(board: Blackboard, turn: TurnView) -> list[Exchange]:
     """The history, and the older turns that this one is holding up, as far as they have been heard."""
     turns = board.conversation.turns
     held = [
-        Exchange(older.id, older.draft.words, older.draft.playback.heard_text, cut_short=True)
+        Exchange(older.id, older.draft.words or NOBODY_ASKED, older.draft.playback.heard_text, cut_short=True)
         for older in turns[: turns.index(turn)]
-        if older.draft.words and not older.is_over
+        if (older.draft.words or older.source == "unasked") and not older.is_over
     ]
     return [*board.history.for_prompt(board.clock.now()), *held]

@@ -7,7 +7,15 @@ from py_trees.common import Status
 from ..blackboard import Blackboard, TurnView
 from ..events import ChoseSilence, ChoseToReply, ReplyEnded, ReplyFailed, ReplyStarted
 from ..gate import Gate, Proposal, Refused
-from ..nodes import Leaf, Wait
+from ..nodes import Leaf, Question, Wait
+from .overture import Overture
+
+
+class Unasked(Question):
+    title = "Its own words?"
+
+    def why_not(self) -> str | None:
+        return None if isinstance(self.board.turn.draft, Overture) else "a person began this turn"
 
 
 class PersonFinished(Wait):
@@ -67,8 +75,11 @@ class Speak(Leaf):
         return self.because(turn.reason, Status.SUCCESS if turn.is_over else Status.RUNNING)
 
     def _begin(self, turn: TurnView) -> None:
+        proposal = Proposal("speak", "notice" if turn.draft.fault else "reply", turn)
+        if isinstance(turn.draft, Overture):
+            proposal = Proposal("speak_up", turn.draft.purpose, turn, audience=turn.draft.audience)
         try:
-            with self._gate.permit(Proposal("speak", "notice" if turn.draft.fault else "reply", turn)):
+            with self._gate.permit(proposal):
                 turn.draft.aloud = self.board.has_loudspeaker()
                 self.board.report(ReplyStarted(turn.id))
         except Refused as refusal:

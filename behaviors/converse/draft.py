@@ -15,7 +15,7 @@ from store.records import Fact, Hit, Tag
 from ..scene import Scene
 from .endpointing import Utterance
 
-Source = Literal["voice", "recording", "typed"]
+Source = Literal["voice", "recording", "typed", "unasked"]
 
 
 @dataclass(eq=False)

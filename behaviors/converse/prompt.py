@@ -42,6 +42,10 @@ class Situation:
     memories: Sequence[Hit] = ()
     history: Sequence[Exchange] = ()
     over_reply: bool = False
+    standing_notes: Sequence[
+        str
+    ] = ()  # what it has learned; they seldom change, so they go with the instructions
+    social_notes: Sequence[str] = ()
 
 
 def tokens(text: str) -> int:
@@ -63,7 +67,8 @@ def within_budget(hits: Sequence[Hit]) -> tuple[Hit, ...]:
 def build_messages(situation: Situation, budget: int) -> list[Message]:
     """History gives way first, oldest first. The instructions and the person's last words stay."""
     notes = "\n".join(_notes(situation))
-    left = budget - tokens(INSTRUCTIONS) - tokens(notes)
+    instructions = "\n".join([INSTRUCTIONS, *situation.standing_notes])
+    left = budget - tokens(instructions) - tokens(notes)
     words = situation.words
     while tokens(words) > max(left, MIN_WORDS_TOKENS):
         words = words[len(words) // 16 + 1 :]
@@ -75,7 +80,7 @@ def build_messages(situation: Situation, budget: int) -> list[Message]:
             break
         history[:0] = messages
     latest = Message("user", f"{notes}\n\n{words}")
-    return [Message("system", INSTRUCTIONS), *_alternating([*history, latest])]
+    return [Message("system", instructions), *_alternating([*history, latest])]
 
 
 def _messages(exchange: Exchange) -> Iterator[Message]:
@@ -111,6 +116,7 @@ def _notes(situation: Situation) -> Iterator[str]:
         yield f"[You just heard: {', '.join(scene.sounds)}]"
     if scene.direction_degrees is not None:
         yield f"[The voice came from {scene.direction_degrees:.0f} degrees]"
+    yield from situation.social_notes
     yield from map(memory_line, sorted(situation.memories, key=lambda hit: hit.time))
     if situation.over_reply:
         yield "[This was said while you were speaking. If you stay silent, your reply goes on]"

@@ -131,5 +131,6 @@ def chat_request(
         tools.append(STAY_SILENT)
     tools = [tool for tool in tools if only is None or tool.name in only]
     others = [*(json.dumps(asdict(tool)) for tool in tools), *(message.content for message in follow_ups)]
+    situation = board.mind.advise(situation, board.clock.now())
     budget = board.settings.chat.context_tokens - REPLY_TOKENS - sum(map(tokens, others))
     return ChatRequest([*build_messages(situation, budget), *follow_ups], tools, REPLY_TOKENS)

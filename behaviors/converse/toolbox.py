@@ -14,6 +14,7 @@ from store.records import Tag
 
 from ..blackboard import Blackboard, TurnView
 from ..gate import Gate, Proposal, Refused
+from ..remind.tools import REMINDER_TOOLS
 from ..world.recall import QueryWorld
 from . import consent
 from .deadline import within
@@ -31,7 +32,7 @@ _TABLE: tuple[type[Action], ...] = (
     Diagnose,
     *WEB_TOOLS,
     Look,
-    *SIGHT_TOOLS,
+    *SIGHT_TOOLS, *REMINDER_TOOLS,
     QueryWorld,
 )
 ACTIONS = {action.tool_name: action for action in _TABLE}

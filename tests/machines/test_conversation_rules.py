@@ -63,6 +63,18 @@ class AnyOrderOfEvents(RuleBasedStateMachine):
         draft = Draft(Scene(), 0, words="Hello") if typed else self.draft()
         self.conversation.submit(Turn(self.clock, "typed" if typed else "recording", draft))
 
+    @rule()
+    def it_speaks_up(self):
+        turns, was_free = len(self.conversation.turns), self.floor.free
+        self.conversation.volunteer(Draft(Scene(), self.clock.now()))
+        assert len(self.conversation.turns) == turns + was_free
+
+    @invariant()
+    def nobody_waits_for_unasked_speech_to_begin(self):
+        live = [(turn.source, turn.state) for turn in self.conversation.turns if not turn.is_over]
+        if ("unasked", "committed") in live:
+            assert len(live) == 1 and not self.conversation._waiting
+
     @rule(muted=st.booleans())
     def mute(self, muted):
         self.conversation.set_muted(muted)

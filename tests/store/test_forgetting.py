@@ -4,9 +4,10 @@ import pytest
 
 from config.faults import UsageFault
 from config.settings import MemorySettings
-from store import documents, photos
-from store.forgetting import Items, Matching, Person, Span
 from store.photo_records import Photo
+from store import documents, notices, photos, reviews
+from store.forgetting import Items, Matching, Person, Span
+from store.mind_records import Wish
 from store.records import ActionRecord, ImportRecord, Naming, Note, SightingRecord, SoundRecord, Tag
 from store.sight_records import Finding, Likeness, ObjectRecord, ReadingRecord, TextFragment
 from store.store import Store
@@ -85,6 +86,10 @@ async def test_forgetting_all_of_time_empties_every_table(store, data_dir, embed
     await store.commit(documents.revise, documents.Draft("Pets", NOON, "None.", "model"))
     request = await store.commit(photos.queue, NOON, "Whose?", [Photo(b"pixels", "image/png")])
     await store.commit(photos.keep_receipt, NOON, request.id, request.digests[0], "model", "A kite.")
+    asked = await write(store, turn("Remind me", facts=(Wish("Tea"),)))
+    read = await store.query(reviews.exchange, asked.id)
+    await store.commit(reviews.add, read, reviews.Impression("neutral", "", "", "", ""), ())
+    await store.commit(notices.add, notices.Entry(NOON, "a cup appeared", 1, 1), (), ())
     assert len(filled()) >= len(TABLES) - 2
     await store.forget(Span(0))
     assert filled() == {"state"}

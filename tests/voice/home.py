@@ -116,6 +116,7 @@ class Home:
         parts = dict.fromkeys(ABSENT - set(real))
         for name in ("asr", "chat", "tts"):
             parts[name] = partial(contextlib.nullcontext, getattr(self, name))
+        settings = {"noticing": {"enabled": False}, "social": {"enabled": False}} | settings
         self.controller = Controller(
             Settings(data_dir=data_dir, **settings), self.clock, parts | (stand_ins or {})
         )

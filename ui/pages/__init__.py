@@ -9,7 +9,7 @@ from nicegui import ui
 from controller.commands import Commands
 
 from ..live import Live, telling_faults
-from . import albums, graph, memory, overview, tree, vision, voice
+from . import albums, cognition, graph, memory, overview, tree, vision, voice
 
 Draw = Callable[[Commands, Live], Awaitable[None]]
 
@@ -20,6 +20,7 @@ PAGES: dict[str, tuple[str, Draw]] = {
     "/vision": ("Vision", vision.draw),
     "/people": ("People", albums.draw_people),
     "/objects": ("Objects", albums.draw_objects),
+    "/cognition": ("Cognition", cognition.draw),
     "/memory": ("Memory", memory.draw),
     "/graph": ("Graph", graph.draw),
 }

@@ -27,7 +27,10 @@ EMPTY = "Nothing is remembered yet. Talk to Egg, or add past conversations with 
 
 async def draw(commands: Commands, live: Live) -> None:
     ui.add_head_html('<link rel="stylesheet" href="/static/memory.css">')
-    await _Page(commands.controller.board.store, live).search()
+    page = _Page(commands.controller.board.store, live)
+    await page.search()
+    if item := ui.context.client.request.query_params.get("item"):
+        await page.inspector.open_item(item)
 
 
 class _Page:
@@ -38,9 +41,9 @@ class _Page:
                 self._query = rows.search_box("Search the memory", MAX_TEXT_CHARACTERS).props("autofocus")
                 self._query.on_value_change(self.search)
                 self._results = ui.element().classes("results").props("data-testid=results")
-            self._inspector = Inspector(store, live, HINT, self.search, _link_to_graph)
+            self.inspector = Inspector(store, live, HINT, self.search, _link_to_graph)
             with card("Forget"):
-                _ForgetForm(self._inspector)
+                _ForgetForm(self.inspector)
 
     async def search(self) -> None:
         with telling_faults():
@@ -59,8 +62,8 @@ class _Page:
         with self._results.clear():
             found = f"The best {len(hits)}, in {took_ms:.0f} ms" if hits else "Nothing was found."
             ui.label(found).classes("quiet").props("role=status")
-            rows.entity_chips(named[:MOST_OFFERED], self._inspector.open_entity)
-            rows.item_rows(hits, self._inspector.open_item)
+            rows.entity_chips(named[:MOST_OFFERED], self.inspector.open_entity)
+            rows.item_rows(hits, self.inspector.open_item)
 
     async def _browse(self) -> None:
         recent = (await self._store.overview(MOST_OFFERED)).nodes
@@ -71,7 +74,7 @@ class _Page:
             )
             if recent:
                 ui.label("Recent people and things").classes("subheading")
-                rows.entity_chips(recent, self._inspector.open_entity)
+                rows.entity_chips(recent, self.inspector.open_entity)
 
 
 def _link_to_graph(node: Node) -> None:
@@ -80,7 +83,7 @@ def _link_to_graph(node: Node) -> None:
 
 class _ForgetForm:
     def __init__(self, inspector: Inspector) -> None:
-        self._inspector = inspector
+        self.inspector = inspector
         self._way = ui.toggle(["A person", "A span of time", "Matching text"], value="A person")
         self._way.props("no-caps unelevated toggle-text-color=black").classes("ways")
         with ui.element().classes("forget-fields"):
@@ -100,7 +103,7 @@ class _ForgetForm:
 
     async def _preview(self) -> None:
         with telling_faults():
-            if await self._inspector.forget(self._selection()):
+            if await self.inspector.forget(self._selection()):
                 self._name.value = self._text.value = ""
 
     def _selection(self) -> Selection:

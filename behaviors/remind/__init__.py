@@ -1,0 +1,1 @@
+"""The Remind branch, and the ways to set a reminder."""

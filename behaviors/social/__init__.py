@@ -1,0 +1,1 @@
+"""Learning how to talk with people."""

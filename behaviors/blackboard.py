@@ -20,6 +20,7 @@ from store.store import Store
 from .converse.consent import Consent
 from .converse.draft import Draft, Source
 from .converse.history import History
+from .dream.journal import Journal
 from .events import Event
 from .scene import Scene, View
 from .sense.attention import Target
@@ -126,6 +127,7 @@ class Blackboard:
     focused_camera: str | None = None
     sight: Sight = field(default_factory=Sight)
     recent_sounds: RecentSounds = field(default_factory=RecentSounds)
+    dreams: Journal = field(default_factory=Journal)
 
     def scene(self) -> Scene:
         return Scene(

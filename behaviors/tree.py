@@ -7,6 +7,7 @@ from py_trees.behaviour import Behaviour
 from . import tidy
 from .blackboard import Blackboard
 from .converse import compose, deliver, photos, read_ahead, reply, settle
+from .dream import constitution, identities, narrate, revise, sleep
 from .gate import Gate
 from .learn import chores, objects, text
 from .nodes import Independently, first_of, sequence, together
@@ -44,6 +45,7 @@ def build_tree(board: Blackboard) -> Behaviour:
                 "Reflect", thought.Lull(board, board.settings.social.quiet_seconds), reflect.Reflect(board)
             ),
             _learn(board),
+            _dream(board),
         ),
     )
 
@@ -129,3 +131,15 @@ def _learn(board: Blackboard) -> Behaviour:
         memory=True,
     )
     return sequence("Learn", chores.Quiet(board), work)
+
+
+def _dream(board: Blackboard) -> Behaviour:
+    stages = first_of(
+        "Stages",
+        identities.MergeIdentities(board),
+        narrate.NarrateDays(board),
+        revise.ReviseDocuments(board),
+        constitution.ReviewConstitution(board),
+        sleep.Wake(board),
+    )
+    return sequence("Dream", sleep.LongQuiet(board), sleep.TimeToDream(board), stages)

@@ -10,6 +10,7 @@ import platformdirs
 from pydantic import Field, field_serializer, field_validator, model_validator
 
 from .cognition import NoticingSettings, SocialSettings
+from .dreams import DreamSettings
 from .secrets import hide_secrets
 from .section import Section, Switch, is_loopback
 from .world import WorldSettings
@@ -251,6 +252,7 @@ class Settings(Section):
     """Think about changes in the room, and now and then remark on one."""
     social: SocialSettings = SocialSettings()
     """Learn from each exchange how people like to be talked with."""
+    dreams: DreamSettings = DreamSettings()
 
     @property
     def learns_objects(self) -> bool:

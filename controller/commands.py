@@ -146,6 +146,11 @@ class Commands:
         await actions.stop_remembering(self.controller.board, profile)
 
     @_on_control_loop
+    async def dream(self) -> None:
+        self.controller.board.dreams.ask_for_one()
+        self.controller.wake()
+
+    @_on_control_loop
     async def refresh_labels(self) -> None:
         """After a rename, a merge or a split."""
         self.controller.board.sight.labels_are_stale = self.controller.board.mind.stale = True

@@ -163,6 +163,7 @@ class Controller:
             noticed=board.mind.stimuli.ledger(self.clock.now()),
             times_forgotten=self._times_forgotten,
             cameras=tuple(board.cameras),
+            dreams=board.dreams.dreams,
             waiting_audits=len(board.sight.audits),
             dropped_audits=board.sight.dropped_audits,
             views=tuple(board.views.values()),

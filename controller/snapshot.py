@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from py_trees.behaviour import Behaviour
 from py_trees.composites import Parallel, Selector, Sequence
 
+from behaviors.dream.journal import Dream
 from behaviors.scene import View
 from behaviors.sense.attention import Target
 from store.notices import Entry
@@ -75,6 +76,7 @@ class Snapshot:
     noticed: tuple[Entry, ...]  # the part of the ledger that is not in the store
     times_forgotten: int  # pages that show memories read them again when this changes
     cameras: tuple[str, ...]
+    dreams: tuple[Dream, ...]
     waiting_audits: int
     dropped_audits: int
     views: tuple[View, ...]

@@ -13,6 +13,7 @@ _WHISPER_FILES = (
     "tokenizer.json",
     "tokenizer_config.json",
 )
+_UNIFACE = "yakhyo/uniface-weights"
 _TORCH_FILES = ("config.json", "model.safetensors")
 _CHAT_FILES = ("config.json", "model.safetensors", "tokenizer.json")
 
@@ -84,6 +85,8 @@ _MODELS = (
         39,
         ("face_recognition_sface_2021dec.onnx",),
     ),
+    Model("adaface", "faces", _UNIFACE, "MIT; trained on non-commercial data", 96, ("adaface_ir_18.onnx",)),
+    Model("mobilefacenet", "faces", _UNIFACE, "non-commercial research only", 14, ("arcface_mnet.onnx",)),
     Model(
         "clip-vit-b-32",
         "scenes",

@@ -60,6 +60,7 @@ def run_until_signalled(main: Coroutine[Any, Any, _Result]) -> _Result:
 def without_learning(settings: Settings) -> Settings:
     """For a run that is too short, or kept too briefly, to be worth loading the models that learn."""
     off = {"ocr": {"enabled": False}, "object_learning": {"enabled": False}, "vlm": {"backend": "none"}}
+    off["dreams"] = {"enabled": False}
     return settings.model_copy(
         update={name: getattr(settings, name).model_copy(update=change) for name, change in off.items()}
     )

@@ -52,11 +52,12 @@ class Live:
 
     def after_forgetting(self, reload: Callable[[], Awaitable[None]]) -> None:
         """What was forgotten, by whatever means, must leave a page that is already open."""
-        at_first = self.snapshot.times_forgotten
-        self.follow(
-            lambda snapshot: snapshot.times_forgotten,
-            lambda times: times != at_first and ui.timer(0, reload, once=True),
-        )
+        self.reload(lambda snapshot: snapshot.times_forgotten, reload)
+
+    def reload(self, select: Callable[[Snapshot], object], read: Callable[[], Awaitable[None]]) -> None:
+        """Read the store again whenever what `select` picks has changed."""
+        at_first = select(self.snapshot)
+        self.follow(select, lambda value: value != at_first and ui.timer(0, read, once=True))
 
     def _poll(self) -> None:
         if self.snapshot is not self._controller.snapshot:

@@ -13,6 +13,7 @@ from store.sight_records import Finding, Likeness, ObjectRecord, ReadingRecord, 
 from store.store import Store
 from store.tables import TABLES
 from store.world.records import Observed, WorldRecord
+from tests.dreams.stock import narrate_and_portray
 from tests.store.helpers import DAY, NOON, connection, embed, files_holding, found, sql, turn, write
 from tests.waiting import until
 
@@ -90,6 +91,7 @@ async def test_forgetting_all_of_time_empties_every_table(store, data_dir, embed
     read = await store.query(reviews.exchange, asked.id)
     await store.commit(reviews.add, read, reviews.Impression("neutral", "", "", "", ""), ())
     await store.commit(notices.add, notices.Entry(NOON, "a cup appeared", 1, 1), (), ())
+    await narrate_and_portray(store)
     assert len(filled()) >= len(TABLES) - 2
     await store.forget(Span(0))
     assert filled() == {"state"}

@@ -117,6 +117,7 @@ class Home:
         for name in ("asr", "chat", "tts"):
             parts[name] = partial(contextlib.nullcontext, getattr(self, name))
         settings = {"noticing": {"enabled": False}, "social": {"enabled": False}} | settings
+        settings.setdefault("dreams", {"enabled": False})  # they start at random
         self.controller = Controller(
             Settings(data_dir=data_dir, **settings), self.clock, parts | (stand_ins or {})
         )

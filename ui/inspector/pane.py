@@ -7,6 +7,7 @@ from functools import partial
 
 from nicegui import ui
 
+from store.dream_schema import CHAPTER
 from store.forgetting import Items, Person, Selection
 from store.graph import Graph, Link, Node
 from store.inspector import Inspection, Item, Profile
@@ -132,6 +133,8 @@ class Inspector:
                 action("Open what replaced it", partial(self.open_item, item.superseded_by))
             elif item.kind in SEARCHABLE:
                 self._edit("Correct", partial(self._correct, item))
+            if item.kind == CHAPTER:
+                action("Open its day", partial(ui.navigate.to, f"/narrative?day={item.label}"))
             action("Forget", partial(self.forget, Items((item.id,))), "negative")
         self._section("Sources", found.sources)
         self._section("Revisions", found.revisions)

@@ -9,7 +9,7 @@ from nicegui import ui
 from controller.commands import Commands
 
 from ..live import Live, telling_faults
-from . import albums, cognition, graph, memory, overview, tree, vision, voice
+from . import albums, cognition, dreams, graph, memory, narrative, overview, tree, vision, voice
 
 Draw = Callable[[Commands, Live], Awaitable[None]]
 
@@ -23,6 +23,8 @@ PAGES: dict[str, tuple[str, Draw]] = {
     "/cognition": ("Cognition", cognition.draw),
     "/memory": ("Memory", memory.draw),
     "/graph": ("Graph", graph.draw),
+    "/dreams": ("Dreams", dreams.draw),
+    "/narrative": ("Narrative", narrative.draw),
 }
 
 

@@ -9,6 +9,7 @@ from nicegui import ui
 from nicegui.events import GenericEventArguments
 
 from controller.commands import Commands
+from store import themes
 from store.graph import Graph, Link, Node
 from store.records import MOST_NAME_CHARACTERS
 from store.store import Store
@@ -17,6 +18,7 @@ from ..inspector import rows
 from ..inspector.dialogs import find_entities
 from ..inspector.pane import Inspector
 from ..live import Live, card, telling_faults
+from .narrative import opened_from_graph
 
 MOST_SHOWN = 20_000
 MOST_NEIGHBOURS = 300
@@ -49,7 +51,7 @@ class _Page:
         self._query = rows.search_box("Find a person or thing", MOST_NAME_CHARACTERS)
         self._query.on_value_change(self._search)
         self._found = ui.element().classes("found").props("data-testid=results")
-        self._map = _Map().on("node", lambda event: self._inspector.open_entity(event.args))
+        self._map = _Map().on("node", lambda event: self._open(event.args))
         self._map.on("expand", lambda event: self._expand(event.args)).on("tie", self._open_tie)
         with ui.row().classes("items-center gap-2"):
             self._status = ui.label("Loading…").classes("quiet grow").props("role=status")
@@ -77,12 +79,16 @@ class _Page:
     async def _go_to(self, entity: str) -> None:
         if entity in self._nodes:
             self._map.run_method("centre", entity)
-            await self._inspector.open_entity(entity)
+            await self._open(entity)
         else:
             await self._expand(entity)
 
+    async def _open(self, node: str) -> None:
+        if not opened_from_graph([node]):
+            await self._inspector.open_entity(node)
+
     async def _open_tie(self, event: GenericEventArguments) -> None:
-        if links := self._ties.get(frozenset(event.args)):
+        if not opened_from_graph(event.args) and (links := self._ties.get(frozenset(event.args))):
             await self._inspector.open_links(links)
 
     async def _expand(self, entity: str) -> None:
@@ -101,6 +107,8 @@ class _Page:
             parts = [await self._store.neighbourhood(entity, 1, MOST_NEIGHBOURS) for entity in expanded]
             narrowed = any(part.nodes for part in parts)
             parts = parts if narrowed else [await self._store.overview(MOST_SHOWN)]
+            named = {node.id for part in parts for node in part.nodes if node.name}
+            parts.append(await self._store.query(themes.around, named))
             if expanded is self._expanded:  # else a later choice has overtaken this one
                 self._everything.set_visibility(narrowed)
                 self._show(parts)

@@ -1,0 +1,1 @@
+"""The Dream branch: what it does in a long quiet."""

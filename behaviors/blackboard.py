@@ -12,6 +12,7 @@ from config.zones import Zones
 from drivers.camera import Frame
 from drivers.clock import Clock
 from drivers.direction import Reading
+from models.depth import DepthEstimator
 from models.roles import ChatModel, Detector, Recogniser, SoundClassifier, Synthesiser
 from models.speech_check import SpeechCheck
 from models.web.web import Web
@@ -109,6 +110,7 @@ class Blackboard:
     tts: Service[Synthesiser]
     sounds: Service[SoundClassifier]
     detector: Service[Detector]
+    depth: Service[DepthEstimator]
     direction: Service[DirectionSource]
     cameras: dict[str, Service[FrameSource]]
     lenses: Lenses

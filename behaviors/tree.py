@@ -10,6 +10,7 @@ from .converse import compose, deliver, photos, read_ahead, reply, settle
 from .dream import constitution, identities, narrate, revise, sleep
 from .gate import Gate
 from .learn import chores, objects, text
+from .mapping import leaves as mapping
 from .nodes import Independently, first_of, sequence, together
 from .notice import leaves as notice
 from .notice import perceive
@@ -45,6 +46,7 @@ def build_tree(board: Blackboard) -> Behaviour:
                 "Reflect", thought.Lull(board, board.settings.social.quiet_seconds), reflect.Reflect(board)
             ),
             _learn(board),
+            _map(board),
             _dream(board),
         ),
     )
@@ -118,6 +120,12 @@ def _notice(board: Blackboard) -> Behaviour:
         *(notice.Stimulated(board), notice.FreeToThink(board, looks)),
         *(notice.Ground(board, looks), notice.Deliberate(board), notice.SpeakUp(board)),
     )
+
+
+def _map(board: Blackboard) -> Behaviour:
+    survey = mapping.Survey(board)
+    work = sequence("Survey", mapping.Due(survey), mapping.Depth(survey), mapping.Fuse(survey), memory=True)
+    return sequence("Map", mapping.Ready(survey), chores.Quiet(board), work)
 
 
 def _learn(board: Blackboard) -> Behaviour:

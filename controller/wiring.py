@@ -25,6 +25,7 @@ from drivers.playback import Outlet
 from drivers.serial_direction import SerialDirection
 from drivers.veil import veiled
 from models import backends
+from models.depth import DepthAnything
 from models.detector import open_detector
 from models.embeddings import open_embedder
 from models.speech_check import open_speech_check
@@ -117,6 +118,7 @@ class Parts:
             ("store", self.store.connect, STORE, True),
             ("embeddings", self._embedder, MODEL, True),
             ("detector", partial(open_detector, settings.vision), MODEL, settings.cameras),
+            ("map", lambda: DepthAnything(self.settings.map), MODEL, settings.map.enabled),
         ]
 
     def blackboard(self, conversation: ConversationView, report: Callable[[Event], None]) -> Blackboard:
@@ -136,6 +138,7 @@ class Parts:
             tts=parts["tts"],
             sounds=parts["sounds"],
             detector=parts["detector"],
+            depth=parts["map"],
             direction=parts["respeaker" if array_points else "serial direction"],
             cameras={camera.id: parts[camera_component(camera.id)] for camera in self.settings.cameras},
             lenses=Lenses(**{name.replace(" ", "_"): self._lenses[name] for name in LENSES}),

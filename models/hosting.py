@@ -55,9 +55,9 @@ def frame(message: Request | Reply) -> bytes:
     return HEADER.pack(len(body)) + body
 
 
-def child_command(function: str, *args: str) -> list[str]:
+def child_command(function: str, *args: str, python: str = sys.executable) -> list[str]:
     """The command line of a child that calls `module:function` with `args`."""
-    return [sys.executable, "-E", "-c", _BOOTSTRAP, str(Path(__file__).parents[1]), function, *args]
+    return [python, "-E", "-c", _BOOTSTRAP, str(Path(__file__).parents[1]), function, *args]
 
 
 def enter(function: str, *args: str) -> None:

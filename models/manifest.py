@@ -76,6 +76,15 @@ _MODELS = (
     ),
     Model("dinov2-small", "instances", "facebook/dinov2-small", "Apache-2.0", 88, _TORCH_FILES),
     Model("smolvlm-500m", "vlm", "HuggingFaceTB/SmolVLM-500M-Instruct", "Apache-2.0", 1019, _CHAT_FILES),
+    Model("da3metric-large", "depth", "depth-anything/DA3METRIC-LARGE", "Apache-2.0", 1337, _TORCH_FILES),
+    Model(
+        "da2metric-small",
+        "depth",
+        "depth-anything/Depth-Anything-V2-Metric-Indoor-Small-hf",
+        "Apache-2.0",
+        99,
+        _TORCH_FILES,
+    ),
     Model("yunet", "faces", "opencv/face_detection_yunet", "MIT", 1, ("face_detection_yunet_2023mar.onnx",)),
     Model(
         "sface",

@@ -8,6 +8,7 @@ import itertools
 import pickle
 import socket
 import subprocess
+import sys
 from collections.abc import AsyncGenerator, Callable
 from typing import Any
 
@@ -27,11 +28,17 @@ class Worker:
     """
 
     def __init__(
-        self, factory: str | Callable[..., object], *args: Any, niceness: int = 0, timeout_seconds: float = 60
+        self,
+        factory: str | Callable[..., object],
+        *args: Any,
+        niceness: int = 0,
+        timeout_seconds: float = 60,
+        python: str = sys.executable,
     ) -> None:
         self._factory = factory if isinstance(factory, str) else f"{factory.__module__}:{factory.__name__}"
         self._args = args
         self._niceness = niceness
+        self._python = python
         self._timeout_seconds = timeout_seconds
         self.last_call_seconds = 0.0
         self._ids = itertools.count(1)
@@ -47,7 +54,9 @@ class Worker:
                 reader, self._writer = await asyncio.open_unix_connection(sock=ours)
                 stack.callback(self._writer.transport.abort)
                 self._process = subprocess.Popen(  # noqa: ASYNC220 (it returns at once, with no child watcher)
-                    child_command("models.hosting:host", str(theirs.fileno()), str(self._niceness)),
+                    child_command(
+                        "models.hosting:host", str(theirs.fileno()), str(self._niceness), python=self._python
+                    ),
                     pass_fds=[theirs.fileno()],
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,

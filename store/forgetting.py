@@ -15,7 +15,7 @@ import peewee
 
 from config.faults import UsageFault
 
-from . import identity, inspector, lineage
+from . import identity, inspector, lineage, room_map
 from .database import column, db, insert, rows
 from .inspector import Item
 from .language import STOPWORDS, words
@@ -128,10 +128,12 @@ def _plan(selection: Selection) -> _Plan:
     match selection:
         case Person(name):
             entities, phrases, chosen = _person(name.strip())
+            chosen += room_map.changed_since() if chosen else []
         case Span(since, until):
             # A name from an import or a rename lasts as long as its entity does.
             sql = "SELECT id FROM evidence WHERE time >= ? AND time < ? AND (kind != ? OR turn IS NOT NULL)"
             chosen = column(f"{sql} AND kind != ?", since, until, Kind.NAME, Kind.OPT_OUT)
+            chosen += room_map.changed_since(since)
         case Matching(text):
             phrases = [text.strip()]
             chosen = _holding(_pattern(text, "(?:e?s|e?d|ing)?"))

@@ -45,6 +45,7 @@ class Kind:
     AUDIT = "audit"
     READING = "reading"
     CROP = "crop"  # the picture that text was read from
+    MAP = "map"
 
 
 SEARCHABLE = (Kind.SAID, Kind.NOTE, Kind.REPLY)

@@ -34,6 +34,7 @@ from .follower import Follower
 from .ledger import Ledger
 from .reader import Reader
 from .records import Hit, ImportRecord, Record, TurnRecord
+from .room_map import MapShelf
 from .schema import Kind
 from .world.queries import World
 from .writer import Shift, Writer
@@ -68,6 +69,7 @@ class Store:
         self._follower = Follower(self._reader, lambda: self.embedder, self._forgot)
         self._writer = Writer(self._ledger, patience_seconds, self._follower.wake)
         self._shift = Shift()
+        self.room_map = MapShelf(self._read, self._change, self._ledger.media)
 
     @property
     def description(self) -> str:

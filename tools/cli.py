@@ -10,7 +10,7 @@ import typer
 
 from config.faults import Fault, UsageFault
 
-from .commands import ask, capabilities, checks, describe, memory, models, replay, serve
+from .commands import ask, capabilities, checks, describe, mapping, memory, models, replay, serve
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -30,6 +30,7 @@ for command in (
 app.command(context_settings={"ignore_unknown_options": True})(checks.test)
 app.add_typer(describe.config, name="config")
 app.command("memory-audit")(memory.audit)
+app.add_typer(mapping.app, name="map")
 app.add_typer(memory.app, name="memory")
 app.add_typer(models.app, name="models")
 

@@ -18,7 +18,7 @@ from .. import invocation
 
 ROOT = Path(__file__).resolve().parents[2]
 HARDWARE_TESTS = ("microphone", "loudspeaker", "camera")
-BENCHMARKS = ("voice", "share", "idle", "builtin", "recognition", "memory", "vision", "dream", "narration")
+BENCHMARKS = ("voice", "share", "idle", "builtin", "recognition", "memory", "vision", "dream", "narration", "map")
 
 
 def audit(ctx: typer.Context, as_json: invocation.AsJson = False) -> None:

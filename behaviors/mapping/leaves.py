@@ -1,0 +1,168 @@
+"""The leaves of the Map branch."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+from dataclasses import dataclass, field
+
+from config.faults import Fault, as_fault
+from config.mapping import RESOLUTIONS, MapSettings
+from models.lenses import NICENESS
+from models.roles import Outline
+from models.worker import Worker
+from store.world.ontology import ROOM
+from store.world.records import Observed, WorldRecord
+
+from ..blackboard import Blackboard
+from ..nodes import Job, Leaf, Question
+from ..scene import View
+from ..sense import shapes
+from ..world.witness import is_recorded, kind_of
+from .estimates import Estimate
+from .geometry import turned
+
+FUSION = f"{__package__}.fusing:Fusion"  # by name, since importing it loads the compiler
+FUSION_SECONDS = 180  # the first time, it compiles
+SOURCE = "depth"
+MOST_STRETCH = 5  # of the interval, in a still room
+MOST_DOUBLINGS = 5  # of the rest after a failure
+STILL_THERE = 0.5  # the overlap of a track's box with where it was measured
+
+
+@dataclass
+class Survey:
+    """What the leaves share."""
+
+    board: Blackboard
+    settings: MapSettings = field(init=False)
+    basis: str = ""
+    mapped_at: dict[str, float] = field(default_factory=dict)
+    rest_until: float = -math.inf
+    failures: int = 0  # in a row
+    fault: Fault | None = None
+    view: View | None = None  # the one being mapped
+    estimate: Estimate | None = None
+
+    def rest(self) -> None:
+        """Each camera has its share of the interval, so that their work is spread out."""
+        share = self.settings.interval_seconds / len(self.board.cameras)
+        self.rest_until = self.board.clock.now() + share * 2 ** min(self.failures, MOST_DOUBLINGS)
+
+    def failed(self, error: Exception) -> None:
+        self.fault, self.failures = as_fault(error, "Mapping"), self.failures + 1
+        self.rest()
+
+    def private_zones(self, camera: str) -> list[Outline]:
+        return [shapes.corners(box) for box in self.board.zones.private(camera)]
+
+
+class SurveyLeaf(Leaf):
+    def __init__(self, survey: Survey) -> None:
+        super().__init__(survey.board)
+        self.survey = survey
+
+
+class Ready(SurveyLeaf, Question):
+    """A change in what the grid rests on stops the work in hand, and makes every camera due."""
+
+    title = "Ready?"
+
+    def why_not(self) -> str | None:
+        board, survey = self.board, self.survey
+        if not (model := board.depth.part):
+            return "the map is off, or its model is not ready"
+        settings, calibration = model.settings, board.calibration
+        cameras = [(name, calibration.yaw(name), board.zones.private(name)) for name in sorted(board.cameras)]
+        basis = repr(
+            (settings.resolution, settings.max_range_metres, calibration.field_of_view_degrees, cameras)
+        )
+        if basis == survey.basis:
+            return None
+        survey.settings, survey.basis, survey.mapped_at, survey.rest_until = settings, basis, {}, -math.inf
+        board.work.wake()
+        return "starting afresh"
+
+
+class Due(SurveyLeaf, Question):
+    title = "A camera is due?"
+
+    def why_not(self) -> str | None:
+        board, survey, now = self.board, self.survey, self.board.clock.now()
+        view = min(board.views.values(), key=lambda view: survey.mapped_at.get(view.camera, -math.inf))
+        last, interval = survey.mapped_at.get(view.camera, -math.inf), survey.settings.interval_seconds
+        if now < survey.rest_until or not (
+            board.is_due(last, interval) or now - last >= MOST_STRETCH * interval
+        ):
+            return f"the last try failed. {str(survey.fault)[:-1]}" if survey.fault else "no camera is due"
+        if shortage := board.depth.part and board.depth.part.why_not_now():
+            return shortage
+        survey.view = view
+        survey.rest()  # from the start, so that a job which speech keeps stopping is not always begun again
+        return None
+
+
+class Depth(SurveyLeaf, Job):
+    """Of the frame that the detector last saw, so that the tracks' masks fit it."""
+
+    title = "Depth"
+
+    async def start(self) -> None:
+        survey, calibration = self.survey, self.board.calibration
+        assert survey.view
+        image, degrees = (survey.view.analysed or survey.view.frame).image, calibration.field_of_view_degrees
+        pose = turned(calibration.yaw(survey.view.camera))
+        try:
+            async with self.board.depth.use() as model:
+                metres = await model.estimate(image, degrees)
+        except Fault as fault:
+            survey.failed(fault)
+            raise
+        survey.estimate = await asyncio.to_thread(Estimate, metres, image, degrees, pose)
+
+
+class Fuse(SurveyLeaf, Job):
+    title = "Fuse"
+
+    async def start(self) -> None:
+        board, survey = self.board, self.survey
+        view, estimate, survey.view, survey.estimate = survey.view, survey.estimate, None, None
+        assert view and estimate
+        try:
+            summary = await self._add_to_the_map(view, estimate)
+        except Exception as error:
+            survey.failed(error)
+            raise
+        survey.mapped_at[view.camera], survey.failures, survey.fault = board.clock.now(), 0, None
+        if board.views.keys() - survey.mapped_at.keys():
+            survey.rest_until = -math.inf  # an unmapped camera need not wait for its share
+        if summary:
+            await self._tell_the_world(view, estimate, summary)
+
+    async def _add_to_the_map(self, view: View, estimate: Estimate) -> str | None:
+        """Its summary; or none if the map was erased meanwhile."""
+        survey, shelf = self.survey, self.board.store.room_map
+        resolution, reach = RESOLUTIONS[survey.settings.resolution], survey.settings.max_range_metres
+        # People are no part of the room, and the map must hold nobody's likeness.
+        people = [shapes.corners(track.box) for track in view.tracks if track.is_person]
+        frame = await asyncio.to_thread(estimate.frame, reach, people + survey.private_zones(view.camera))
+        earlier, saved = await shelf.content()
+        arguments = resolution.voxel_metres, reach, survey.basis, saved
+        async with Worker(FUSION, *arguments, niceness=NICENESS, timeout_seconds=FUSION_SECONDS) as child:
+            content, summary = await child.call("add", frame, resolution.stride)
+        return summary if await shelf.replace(earlier, self.board.clock.wall(), summary, content) else None
+
+    async def _tell_the_world(self, view: View, estimate: Estimate, summary: str) -> None:
+        board, private = self.board, self.survey.private_zones(view.camera)
+        places = await asyncio.to_thread(
+            lambda: [estimate.place(shapes.polygon(track), private) for track in view.tracks]
+        )
+        time = board.clock.wall()
+        news = [Observed(ROOM, ROOM, SOURCE, time, {"summary": summary})]
+        for then, place in zip(view.tracks, places, strict=True):
+            track = board.track(then.id)
+            unmoved = track and shapes.overlap(track.box, then.box) >= STILL_THERE
+            if place and track and unmoved and is_recorded(board, view.camera, track):
+                values = {"distance": round(place.distance, 1), "bearing": round(place.bearing)}
+                news.append(Observed(track.id, kind_of(track), SOURCE, time, values))
+        board.store.write(WorldRecord(time, tuple(news)))

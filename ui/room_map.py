@@ -1,0 +1,99 @@
+"""The 3D map: its card, and its route. The browser draws it from the PLY: see static/room_map.js."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from datetime import datetime
+
+from fastapi import APIRouter, HTTPException, Response
+from nicegui import ui
+from nicegui.events import ValueChangeEventArguments
+
+from behaviors.mapping.room_map import RoomMap
+from config.faults import Fault
+from config.mapping import RESOLUTIONS
+from controller.commands import Commands
+from controller.snapshot import Node, Snapshot
+from store.room_map import KeptMap
+from store.store import Store
+
+from .live import Live, card, telling_faults
+
+PLY_PATH = "/api/map.ply"
+LOOK_EVERY_SECONDS = 2  # in the store, since a command may put a map there too
+OFF = "The live map is off. To make one, set map.enabled to true in the settings."
+
+
+def map_routes(store: Store) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.get(PLY_PATH)
+    async def map_ply() -> Response:
+        """The occupied voxels, as coloured points."""
+        if not (content := (await store.room_map.content())[1]):
+            raise HTTPException(404, "There is no map yet.")
+        ply = await asyncio.to_thread(lambda: RoomMap.from_bytes(content).to_ply())
+        return Response(ply, headers={"Cache-Control": "no-store"}, media_type="application/octet-stream")
+
+    return routes
+
+
+class _Scene(ui.element, component="static/room_map.js"):
+    pass
+
+
+class MapCard:
+    def __init__(self, commands: Commands, live: Live) -> None:
+        self._commands = commands
+        self._shown: KeptMap | None = None
+        ui.add_head_html('<link rel="stylesheet" href="/static/room_map.css">')
+        with card("Map") as box:
+            box.classes("room-map-card")
+            self._scene = _Scene()
+            self._summary = ui.label().props("data-testid=map-summary")
+            with ui.row().classes("items-center gap-4 w-full"):
+                status = ui.label().classes("quiet grow").props("role=status data-testid=map-status")
+                if commands.settings.map.enabled:
+                    self._resolution()
+                self._export = ui.link("Export PLY", PLY_PATH).props("download=room.ply")
+        self._show(None)
+        live.follow(_status, status.set_text)
+        ui.timer(LOOK_EVERY_SECONDS, self._look)
+
+    def _resolution(self) -> None:
+        async def choose(change: ValueChangeEventArguments) -> None:
+            with telling_faults():
+                await self._commands.choose("map", "resolution", change.value)
+
+        names = {name: f"{each.voxel_metres * 100:g} cm" for name, each in RESOLUTIONS.items()}
+        chosen = self._commands.settings.map.resolution
+        ui.select(names, label="Resolution", value=chosen, on_change=choose).props("dense").classes("w-28")
+
+    async def _look(self) -> None:
+        with contextlib.suppress(Fault):  # the overview tells of the store's faults
+            if (kept := await self._commands.controller.board.store.room_map.latest()) != self._shown:
+                self._show(kept)
+
+    def _show(self, kept: KeptMap | None) -> None:
+        self._shown = kept
+        self._scene.props["source"] = f"{PLY_PATH}?id={kept.id}" if kept else ""
+        self._summary.set_text(
+            f"{datetime.fromtimestamp(kept.time):%a %H:%M}: {kept.summary}" if kept else ""
+        )
+        for element in (self._scene, self._summary, self._export):
+            element.set_visibility(kept is not None)
+
+
+def _status(snapshot: Snapshot) -> str:
+    part = next(part for part in snapshot.components if part.name == "map")
+    if part.state == "disabled":
+        return OFF
+    branch = next(node for node in snapshot.tree.children[-1].children if node.name == "Map")
+    if branch.status == "RUNNING":
+        return "Measuring the room…"
+    return part.fault or f"Waiting: {_reason(branch) or 'other work comes first'}."
+
+
+def _reason(node: Node) -> str:
+    return node.reason or next(filter(None, map(_reason, node.children)), "")

@@ -10,7 +10,7 @@ import typer
 
 from config.faults import Fault, UsageFault
 
-from .commands import ask, capabilities, checks, describe, mapping, memory, models, replay, serve
+from .commands import ask, capabilities, checks, describe, device, mapping, memory, models, replay, serve
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -25,9 +25,11 @@ for command in (
     checks.hwtest,
     serve.whisper_server,
     checks.bench,
+    device.update,
 ):
     app.command()(command)
 app.command(context_settings={"ignore_unknown_options": True})(checks.test)
+app.command(context_settings=device.OWN_OPTIONS)(device.bootstrap)
 app.add_typer(describe.config, name="config")
 app.command("memory-audit")(memory.audit)
 app.add_typer(mapping.app, name="map")

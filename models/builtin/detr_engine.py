@@ -11,6 +11,7 @@ from .torch_setup import imagenet_batch, quickest_hardware
 import torch
 from torch import nn
 from torchvision.ops import batched_nms, box_convert
+from transformers import DetrConfig
 from transformers.models.detr.modeling_detr import DetrForObjectDetection, DetrFrozenBatchNorm2d
 
 from ..roles import Detection, Image
@@ -23,7 +24,10 @@ class Detr:
     def __init__(self, folder: Path, confidence_threshold: float) -> None:
         self._threshold = confidence_threshold
         self._device, self._precision = quickest_hardware()
-        self._model = DetrForObjectDetection.from_pretrained(folder).eval()
+        # The Jetson's Transformers would otherwise go to the hub for a backbone that the folder holds.
+        config = DetrConfig.from_pretrained(folder)
+        config.use_pretrained_backbone = False
+        self._model = DetrForObjectDetection.from_pretrained(folder, config=config).eval()
         _fold_batch_norms(self._model)
         self._model.to(self._device, self._precision, memory_format=torch.channels_last)
 

@@ -15,6 +15,7 @@ _RESPEAKER = "plughw:CARD=ArrayUAC10,DEV=0"
 PROFILES: dict[str, dict[str, dict[str, Any]]] = {
     "egg": {
         "audio": {"input": _RESPEAKER, "output": _RESPEAKER, "asr_max_gain": 48},
+        "hardware": {"required": ["microphone", "loudspeaker", "respeaker", "camera", "gpu"]},
         "camera_discovery": {"rotation_degrees": 90},
         "vision": {
             "detector_model": f"{CHECKPOINTS}/yoloe-11s-seg-pf.pt",

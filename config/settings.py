@@ -11,6 +11,7 @@ from pydantic import Field, field_serializer, field_validator, model_validator
 
 from .cognition import NoticingSettings, SocialSettings
 from .dreams import DreamSettings
+from .home import BridgeSettings, HardwareSettings, MqttSettings
 from .secrets import hide_secrets
 from .section import Section, Switch, is_loopback
 from .world import WorldSettings
@@ -225,7 +226,12 @@ class Settings(Section):
     """`egg` starts from the [Jetson rig's values](jetson.md#the-egg-profile) in place of these defaults."""
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("egg"))
     """Where everything that it remembers is kept; `~/.local/share/egg` unless set."""
+    device_name: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_-]{1,40}$")
+    """Its name in MQTT topics and events, such as `kitchen`; made up once if left out."""
     panel: PanelSettings = PanelSettings()
+    mqtt: MqttSettings = MqttSettings()
+    bridge: BridgeSettings = BridgeSettings()
+    hardware: HardwareSettings = HardwareSettings()
     audio: AudioSettings = AudioSettings()
     camera_discovery: DiscoverySettings = DiscoverySettings()
     """Add every V4L2 camera that is not listed, whenever it is plugged in."""

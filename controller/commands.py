@@ -28,6 +28,7 @@ from . import zoning
 from .audio import Line
 from .capabilities import Capabilities, check_capabilities
 from .limits import checked_text
+from .loan import Kind, Terms
 from .loop import Controller
 from .turn import Turn
 
@@ -126,6 +127,15 @@ class Commands:
     async def disconnect_line(self) -> None:
         self.controller.parts.line = None
         self.controller.wake()
+
+    @_on_control_loop
+    async def lend(self, wanted: Sequence[Kind]) -> Terms:
+        """Returns once the devices are closed. They open again unless it is asked again in time."""
+        parts, floor = self.controller.parts, self.controller.conversation.floor
+        parts.loan.renew(wanted, replying=floor.owes_reply or floor.has_playback)
+        lent = [part for name, part in parts.components.items() if parts.loan.covers(name, floor.mute_is_on)]
+        await asyncio.gather(*(part.closed() for part in lent))
+        return Terms(tuple(parts.loan.kinds), floor.mute_is_on)
 
     @_on_control_loop
     async def focus_camera(self, camera: str) -> None:

@@ -35,6 +35,7 @@ from store.store import Store
 from .audio import Line, Listener, SoundCard
 from .component import Component, Opener
 from .eyes import LENSES, lens_table
+from .loan import Loan
 from .recovery import Patience
 
 MICROPHONE = Patience(open_seconds=15, first_retry_seconds=0.25, longest_retry_seconds=5, fresh_seconds=1.5)
@@ -62,6 +63,7 @@ class Parts:
         self.line: Line | None = None
         self.store = Store(settings.data_dir)
         self._zones = Zones(settings.data_dir)
+        self.loan = Loan(clock)
         self._clock, self._wake = clock, wake
         self._card = SoundCard(lambda: self.settings.audio, outlet, listener)
         self._unused: set[str] = set()
@@ -89,6 +91,9 @@ class Parts:
     def add_vision_model(self) -> None:
         """For a photo, in a home that may have no camera."""
         self.components = self.components | {"vlm": self._lenses["vlm"]}
+
+    def add(self, name: str, opener: Opener, patience: Patience) -> None:
+        self.components = self.components | {name: self._component(name, opener, patience, True)}
 
     def _component(self, name: str, opener: Opener, patience: Patience, needed: object) -> Component[Any]:
         stand_in = self._stand_ins.get(name, opener if needed else None)
@@ -169,7 +174,8 @@ class Parts:
             "respeaker": not self._has_array,
         }
         for name, component in self.components.items():
-            component.switch(name not in self._unused and not resting.get(name))
+            lent = self.loan.covers(name, muted)
+            component.switch(name not in self._unused and not resting.get(name) and not lent)
             component.check_deadline()
 
     def show_on_ring(self, pattern: respeaker.Pattern) -> None:

@@ -60,6 +60,19 @@ def is_plugged_in(backend: Any = None) -> bool:
         return False
 
 
+@contextlib.contextmanager
+def control_link() -> Iterator[Xvf3000]:
+    """The chip itself, for checks. Opening it writes nothing."""
+    with _usb_errors_as_faults(), contextlib.closing(_find(None)) as chip:
+        yield chip
+
+
+def _find(backend: Any) -> Xvf3000:
+    if (chip := Xvf3000.find(backend)) is None:
+        raise Fault("No ReSpeaker is plugged in", "connect it, or set audio.doa_mode to disabled")
+    return chip
+
+
 class ReSpeaker(ThreadedDevice):
     """`backend` is PyUSB's, by default the system's libusb. `reading` is None unless the link is up."""
 
@@ -82,10 +95,7 @@ class ReSpeaker(ThreadedDevice):
 
     def _open(self) -> None:
         with _usb_errors_as_faults(), contextlib.ExitStack() as unless_opened:
-            chip = Xvf3000.find(self._backend)
-            if chip is None:
-                raise Fault("No ReSpeaker is plugged in", "connect it, or set audio.doa_mode to disabled")
-            self._chip = chip
+            chip = self._chip = _find(self._backend)
             unless_opened.callback(chip.close)
             for parameter, value in DSP_SETTINGS.items():
                 chip.write(parameter, value)

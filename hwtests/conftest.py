@@ -1,23 +1,24 @@
 from __future__ import annotations
 
-from collections.abc import Generator
-
 import pytest
 
-from config.faults import Fault
-from config.loading import find_settings, load_settings
-from config.settings import Settings
+from config.settings import CameraSettings
+
+from .rig import RIG, Rig
 
 
 @pytest.fixture(scope="session")
-def settings() -> Settings:
-    return load_settings(find_settings(None))
+def rig(pytestconfig: pytest.Config) -> Rig:
+    return pytestconfig.stash[RIG]
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call() -> Generator[None, None, None]:
-    """A device's fault is reported as its one sentence."""
-    try:
-        return (yield)
-    except Fault as fault:
-        raise pytest.fail.Exception(str(fault), pytrace=False) from None
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "camera" in metafunc.fixturenames and (cameras := metafunc.config.stash[RIG].settings.cameras):
+        metafunc.parametrize("camera", cameras, ids=[camera.id for camera in cameras], indirect=True)
+
+
+@pytest.fixture(scope="module")
+def camera(request: pytest.FixtureRequest, rig: Rig) -> CameraSettings:
+    """Each in turn, borrowed."""
+    rig.cameras()
+    return request.param

@@ -65,6 +65,18 @@ def has_sound_classifier(settings: SoundsSettings) -> bool:
     return bool(_candidates(_SOUND_CLASSIFIERS, settings, settings.model)[0])
 
 
+def candidates(role: str, settings: ServiceSettings) -> list[Any]:
+    """The backends that opening this role would try, in order."""
+    kinds: dict[str, Mapping[str, Any]] = {
+        "asr": _RECOGNISERS,
+        "chat": _CHATS,
+        "tts": _SYNTHESISERS,
+        "sounds": _SOUND_CLASSIFIERS,
+        "vlm": _VISION_MODELS,
+    }
+    return _candidates(kinds[role], settings, getattr(settings, "voice", None) or settings.model)[0]
+
+
 def _candidates(
     kinds: Mapping[str, Any], settings: ServiceSettings, model: str | None
 ) -> tuple[list[Any], str]:

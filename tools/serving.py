@@ -15,6 +15,7 @@ from collections.abc import AsyncIterator, Callable
 from config.settings import Settings
 from controller import instance
 from controller.commands import Commands
+from controller.home import add_links
 from controller.loop import Controller
 from drivers.clock import SystemClock
 from drivers.systemd import ServiceManager
@@ -49,6 +50,7 @@ async def _run(
 ) -> None:
     controller = Controller(settings, SystemClock())
     commands = Commands(controller)
+    add_links(commands)
     microphone = controller.parts.components["microphone"].machine
 
     async def load_panel() -> None:

@@ -20,6 +20,7 @@ from drivers.sound import Samples, decode
 from . import cameras, photos, shapes
 from .reminder_api import reminder_routes
 from .dream_api import dream_routes
+from .system_api import system_routes
 
 STALLED_AFTER_SECONDS = 3
 PREVIEW_WIDTH = 640
@@ -31,6 +32,7 @@ def add_api(app: FastAPI, commands: Commands) -> None:
     app.add_exception_handler(RequestValidationError, _explain_invalid)
     for routes in (_state_routes, _turn_routes, reminder_routes, _media_routes, photos.photo_routes, dream_routes):
         app.include_router(routes(commands))
+    app.include_router(system_routes(commands))
     app.include_router(cameras.stream_routes(commands.controller))
 
 

@@ -45,12 +45,12 @@ class OllamaChat(HttpBackend):
 
     async def _prepare(self) -> None:
         await self.probe()
-        self.model = await self._choose()
+        self.model = await self.choose()
         self._has_tools = "tools" in await self._abilities(self.model)
         load = self._body(ChatRequest(messages=())) | {"stream": False}
         await self.service.send("POST", "api/chat", json=load, timeout=LOADING_SECONDS)
 
-    async def _choose(self) -> str:
+    async def choose(self) -> str:
         """The named model; else one that is loaded already, so that nothing is evicted; else the first."""
         installed = await self.choices()
         if self.model:

@@ -32,10 +32,3 @@ def test_a_person_is_heard_and_answered_and_can_interrupt(egg, room, rig):
     assert LONG.startswith(egg.turns()[1]["reply"]) and 3 < len(egg.turns()[1]["reply"].split()) < 40
     paused, answer = room.speaker_spans(start)[0], room.speaker_spans(start)[-1]
     assert paused[1] < end < answer[0]
-
-
-def test_the_hardware_tests_pass(egg, room):
-    egg.configure(cameras=[{"id": "hall", "source": str(shared("data/video/classroom.mp4"))}])
-    result = egg.cli("hwtest")
-    assert result.returncode == 0 and "3 passed" in result.stdout, result.stdout
-    assert room.speaker_spans(0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-import os
+import shutil
 import subprocess
 import sys
 from dataclasses import asdict
@@ -17,40 +17,51 @@ from config.faults import Fault, UsageFault
 from .. import invocation
 
 ROOT = Path(__file__).resolve().parents[2]
-HARDWARE_TESTS = ("microphone", "loudspeaker", "camera")
 BENCHMARKS = ("voice", "share", "idle", "builtin", "recognition", "memory", "vision", "dream", "narration", "map")
 
 
 def audit(ctx: typer.Context, as_json: invocation.AsJson = False) -> None:
     """Check the devices, models and services, beside a running controller too."""
+    from controller.audit.verdicts import as_line
+
     from ..auditing import run_audit
 
     checks = run_audit(invocation.settings(ctx))
     if as_json:
         invocation.print_json({"checks": [asdict(check) for check in checks]})
     else:
-        for check in checks:
-            print(
-                f"{check.status:<5} {check.name:<18} {'; '.join(filter(None, (check.detail, check.remedy)))}"
-            )
+        print("\n".join(map(as_line, checks)))
     raise typer.Exit(int(any(check.status == "fail" for check in checks)))
 
 
 def hwtest(
     ctx: typer.Context,
-    names: Annotated[list[str] | None, typer.Argument(help=", ".join(HARDWARE_TESTS))] = None,
+    names: Annotated[list[str] | None, typer.Argument(help="Which to run; --list names them.")] = None,
+    listing: Annotated[bool, typer.Option("--list", help="Say what each test does, and run none.")] = False,
+    junit: Annotated[Path | None, typer.Option(help="Also write the JUnit report here.")] = None,
+    as_json: invocation.AsJson = False,
 ) -> None:
-    """Test the real devices. It plays a sound."""
-    from config.loading import find_settings
-    from controller.instance import is_running
+    """Test the real devices, borrowing them from a running controller. It plays sounds."""
+    from controller import hardware_tests
 
-    files = [str(ROOT / "hwtests" / f"test_{name}.py") for name in _chosen(names, HARDWARE_TESTS)]
-    if is_running(invocation.settings(ctx).data_dir):
-        raise Fault("A running controller holds the devices", "stop it first, or use `egg-controller audit`")
-    named = {"EGG_CONFIG": str(path.absolute())} if (path := find_settings(ctx.find_root().obj)) else {}
-    options = ["-c", os.devnull, "--rootdir", str(ROOT), "-p", "no:cacheprovider", "-v", "-rs", "--no-header"]
-    result = subprocess.run([_program("pytest"), *options, *files], env=os.environ | named, check=False)
-    raise typer.Exit(int(result.returncode != 0))
+    if listing:
+        for name, covers in hardware_tests.TESTS.items():
+            print(f"{name:<12} {covers}{' (only when named)' * (name in hardware_tests.ON_REQUEST)}")
+        return
+    settings = invocation.settings(ctx)
+    chosen = [name.lower() for name in names or ()]
+    status = hardware_tests.start(settings, chosen, stdout=sys.stderr if as_json else None).wait()
+    report = hardware_tests.last_report(settings.data_dir)
+    if status not in (0, hardware_tests.SOME_FAILED) or report is None:
+        raise Fault("The hardware tests did not run to their end", "see above, and run them again")
+    if as_json:
+        invocation.print_json({"checks": [asdict(check) for check in report.checks]})
+    try:
+        if junit:
+            shutil.copyfile(hardware_tests.folder(settings.data_dir) / hardware_tests.JUNIT_FILE, junit)
+    except OSError as error:
+        raise UsageFault(f"Cannot write {junit} ({error.strerror})", "choose another place") from None
+    raise typer.Exit(int(status != 0))
 
 
 def test(pytest_arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:

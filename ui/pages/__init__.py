@@ -9,7 +9,7 @@ from nicegui import ui
 from controller.commands import Commands
 
 from ..live import Live, telling_faults
-from . import albums, cognition, dreams, graph, memory, narrative, overview, tree, vision, voice
+from . import albums, cognition, dreams, graph, memory, narrative, overview, system, tree, vision, voice
 
 Draw = Callable[[Commands, Live], Awaitable[None]]
 
@@ -25,6 +25,7 @@ PAGES: dict[str, tuple[str, Draw]] = {
     "/graph": ("Graph", graph.draw),
     "/dreams": ("Dreams", dreams.draw),
     "/narrative": ("Narrative", narrative.draw),
+    "/system": ("System", system.draw),
 }
 
 

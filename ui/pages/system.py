@@ -1,0 +1,169 @@
+"""The machine: present faults, the audit, the hardware tests, and the links to the rest of the home."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import subprocess
+from collections.abc import Sequence
+
+from nicegui import ui
+
+from controller import hardware_tests
+from controller.audit import audit_running
+from controller.commands import Commands
+from controller.hardware_tests import Report
+from controller.home import LINKS
+from controller.snapshot import ComponentState, Snapshot
+from models.readiness import Check
+
+from ..live import Live, card, telling_faults
+from .overview import health
+
+REPORT_SECONDS = 0.3
+_CHIPS = {"fail": "failed", "warn": "lit", "pass": "healthy", "skip": ""}  # worst first
+
+
+class _Run:
+    """The tests that the panel started. They outlive the page, and any page may answer or stop them."""
+
+    process: subprocess.Popen[bytes] | None = None
+
+    @property
+    def alive(self) -> bool:
+        return self.process is not None and self.process.poll() is None
+
+    def answer(self, line: bytes) -> None:
+        if self.process and self.process.stdin:
+            with contextlib.suppress(OSError):  # it has just ended
+                self.process.stdin.write(line)
+                self.process.stdin.flush()
+
+    def stop(self) -> None:
+        if self.process:
+            self.process.terminate()
+
+
+_RUN = _Run()
+
+
+async def draw(commands: Commands, live: Live) -> None:
+    with (
+        ui.element()
+        .classes("columns")
+        .style("grid-template-columns: repeat(auto-fit, minmax(min(480px, 100%), 1fr))")
+    ):
+        with ui.element().classes("stack"):
+            with card("Faults"):
+                live.redraw(ui.element().classes("health").props("data-testid=faults"), _faulty, _faults)
+            with card("Audit"):
+                _audit(commands)
+        with ui.element().classes("stack"):
+            with card("Hardware tests"):
+                _hardware_tests(commands)
+            with card("The rest of the home"):
+                live.redraw(ui.element().classes("health").props("data-testid=links"), _links, health)
+                ui.link("Prometheus metrics", "/metrics").classes("quiet")
+
+
+def _faulty(snapshot: Snapshot) -> tuple[ComponentState, ...]:
+    return tuple(part for part in snapshot.components if part.fault)
+
+
+def _faults(parts: tuple[ComponentState, ...]) -> None:
+    health(parts)
+    if not parts:
+        ui.label("No part has a fault.").classes("quiet")
+
+
+def _links(snapshot: Snapshot) -> tuple[ComponentState, ...]:
+    parts = {part.name: part for part in snapshot.components}
+    return tuple(parts.get(name) or ComponentState(name, "disabled", None, "", None) for name in LINKS)
+
+
+def _checks(checks: Sequence[Check]) -> None:
+    with (
+        ui.element()
+        .classes("health")
+        .style("grid-template-columns: fit-content(35%) max-content minmax(0, 1fr)")
+    ):
+        for check in checks:
+            ui.label(check.name)
+            ui.label(check.status).classes(f"chip {_CHIPS[check.status]}")
+            said = "; ".join(filter(None, (check.detail, check.remedy)))
+            ui.label(said).classes("fault" if check.status == "fail" else "quiet")
+
+
+def _audit(commands: Commands) -> None:
+    async def run() -> None:
+        again.disable()
+        checks = await audit_running(commands.controller)
+        with box.clear():
+            _checks(sorted(checks, key=lambda check: list(_CHIPS).index(check.status)))
+        again.enable()
+
+    again = ui.button("Audit again", on_click=run).props("outline no-caps").classes("self-start")
+    with ui.element().props("data-testid=audit") as box:
+        ui.label("Looking…").classes("quiet")
+    ui.timer(0, run, once=True)
+
+
+def _hardware_tests(commands: Commands) -> None:
+    data_dir = commands.settings.data_dir
+    shown: object = None
+
+    async def start() -> None:
+        if not (names := [name for name, tick in ticks.items() if tick.value]):
+            ui.notify("Tick at least one test.", type="warning")
+        elif not _RUN.alive:
+            with telling_faults():
+                _RUN.process = hardware_tests.start(
+                    commands.settings, names, subprocess.PIPE, subprocess.DEVNULL
+                )
+            await refresh()
+
+    def look() -> tuple[Report | None, bool, bool]:
+        ours, locked = _RUN.alive, hardware_tests.is_running(data_dir)
+        report = hardware_tests.last_report(data_dir)
+        is_an_earlier_one = ours and not locked
+        return None if is_an_earlier_one else report, ours or locked, ours
+
+    async def refresh() -> None:
+        nonlocal shown
+        if (found := await asyncio.to_thread(look)) != shown:
+            shown = report, running, ours = found
+            run.set_enabled(not running)
+            stop.set_visibility(ours)
+            with box.clear():
+                _report(report, running, ours)
+
+    ui.label("They borrow the devices, and play sounds. Keep the room quiet.").classes("quiet")
+    with ui.element().classes("health").style("grid-template-columns: max-content minmax(0, 1fr)"):
+        ticks = {}
+        for name, covers in hardware_tests.TESTS.items():
+            ticks[name] = ui.checkbox(name, value=name in hardware_tests.USUAL).props("dense")
+            ui.label(covers).classes("quiet")
+    with ui.row():
+        run = ui.button("Run the tests", on_click=start).props("unelevated no-caps text-color=black")
+        stop = ui.button("Stop", on_click=_RUN.stop).props("outline no-caps")
+        stop.set_visibility(False)
+    box = ui.element().classes("stack").props("data-testid=hwtest")
+    ui.timer(REPORT_SECONDS, refresh)
+
+
+def _report(report: Report | None, running: bool, ours: bool) -> None:
+    if report is None:
+        ui.label("Starting…" if running else "They have not run yet.").classes("quiet")
+        return
+    if running and not report.finished:
+        with ui.row().classes("items-center"):
+            ui.label(report.now or "Starting…").classes("reply").props("role=status")
+            if report.wants_answer and ours:
+                ui.button("Yes", on_click=lambda: _RUN.answer(b"yes\n")).props("outline no-caps")
+                ui.button("No", on_click=lambda: _RUN.answer(b"no\n")).props("outline no-caps")
+    else:
+        with ui.row().classes("items-baseline"):
+            ui.label(f"{report.began}: {report.summary}{'' if report.finished else ', then stopped'}")
+            if report.finished:
+                ui.link("JUnit report", "/api/hwtest/junit.xml").classes("quiet")
+    _checks(report.checks)

@@ -1,0 +1,46 @@
+"""The routes for checking the machine."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Body, HTTPException
+from fastapi.responses import FileResponse
+
+from controller import hardware_tests
+from controller.audit import audit_running
+from controller.commands import Commands
+from controller.loan import Kind, Terms
+from models.readiness import Check
+
+from .metrics import metrics_routes
+
+
+@dataclass(frozen=True)
+class Audit:
+    checks: list[Check]
+
+
+def system_routes(commands: Commands) -> APIRouter:
+    routes = APIRouter()
+    routes.include_router(metrics_routes(commands.controller))
+
+    @routes.get("/api/audit")
+    async def audit() -> Audit:
+        """As `egg-controller audit`."""
+        return Audit(await audit_running(commands.controller))
+
+    @routes.put("/api/loan")
+    async def borrow(kinds: Annotated[list[Kind], Body(embed=True, max_length=3)]) -> Terms:
+        """Borrow these devices and return any others. They come back 5 s after the last such request."""
+        return await commands.lend(kinds)
+
+    @routes.get("/api/hwtest/junit.xml", response_class=FileResponse)
+    def junit() -> FileResponse:
+        """The JUnit report of the last hardware tests."""
+        if not (
+            path := hardware_tests.folder(commands.settings.data_dir) / hardware_tests.JUNIT_FILE
+        ).exists():
+            raise HTTPException(404, "No hardware tests have run to their end.")
+        return FileResponse(path, filename=path.name, headers={"Cache-Control": "no-store"})
+
+    return routes

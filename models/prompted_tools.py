@@ -31,7 +31,7 @@ async def with_prompted_tools(
                 yield item
                 continue
             held = (held + item).lstrip()
-            if call := _call(held, request.tools):
+            if call := parse_call(held, request.tools):
                 yield call
                 return
             if not _may_become_call(held, request.tools):
@@ -39,6 +39,16 @@ async def with_prompted_tools(
                 yield held
     if not is_words and re.fullmatch(r"[^\W_]+", held):  # a one-word reply; a broken call is never spoken
         yield held
+
+
+def as_notes(request: ChatRequest) -> ChatRequest:
+    """For a model that would read a call aloud: the results join the notes before the person's words."""
+    results = [f"[{message.content}]" for message in request.messages if message.role == "tool"]
+    messages = [message for message in request.messages if not message.call]
+    if results:
+        notes, gap, words = messages[-1].content.partition("\n\n")
+        messages[-1] = Message("user", "\n".join([notes, *results]) + gap + words)
+    return replace(request, messages=messages, tools=(), case=None)
 
 
 def _without_tools(request: ChatRequest) -> ChatRequest:
@@ -75,7 +85,7 @@ def _may_become_call(text: str, tools: Sequence[Tool]) -> bool:
     return any(opening.startswith(text) or text.startswith(opening) for opening in openings)
 
 
-def _call(text: str, tools: Sequence[Tool]) -> ToolCall | None:
+def parse_call(text: str, tools: Sequence[Tool]) -> ToolCall | None:
     """The call that `text` begins with, once it is whole. Only literals are read; nothing is run."""
     tool = next((tool for tool in tools if text.startswith(f"{tool.name}(")), None)
     if tool is None:

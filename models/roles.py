@@ -68,11 +68,20 @@ class Message:
 
 
 @dataclass(frozen=True)
+class Case:
+    """The choice of a tool, put as a list to continue."""
+
+    examples: str  # lines of `"words" -> kind`, some followed by ` tool("argument")`
+    heard: str  # the next line, up to its arrow
+
+
+@dataclass(frozen=True)
 class ChatRequest:
     messages: Sequence[Message]
     tools: Sequence[Tool] = ()
     max_tokens: int = 256
     schema: Mapping[str, Any] | None = None  # of the JSON that is wanted, for a backend that can enforce it
+    case: Case | None = None  # for a backend that chooses among `tools` by example
 
 
 class ChatModel(Backend, Protocol):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,8 @@ from tokenizers.decoders import DecodeStream
 
 from config.faults import Fault
 
-from ..roles import ChatRequest, Message
+from ..roles import Case, ChatRequest, Message
+from .chooser import NARROWEST_MODEL, Chooser
 from .form_filling import FormFiller, repeating_tokens
 from .llama import Llama
 
@@ -39,6 +40,8 @@ class Chat:
         self._brackets = [token for text, token in vocabulary.items() if text.startswith("[")]
         self._markers = set(self._tokenizer.get_added_tokens_decoder())
         self._llama = Llama(folder, self._capacity)
+        can_judge = config["hidden_size"] >= NARROWEST_MODEL
+        self._chooser = Chooser(self._llama, self._tokenizer) if can_judge else None
         self._llama.logits_after(self.prompt([Message("system", "Warming up.")]))
 
     def prompt(self, messages: Sequence[Message], with_example: bool = True) -> list[int]:
@@ -78,6 +81,9 @@ class Chat:
     @functools.cached_property
     def _forms(self) -> FormFiller:
         return FormFiller(self._llama, self._tokenizer, self._end)
+
+    def call_for(self, case: Case, offered: Collection[str]) -> str:
+        return self._chooser.call_for(case, offered) if self._chooser else ""
 
     def tokens_read(self) -> int:
         return self._llama.tokens_read

@@ -33,22 +33,22 @@ class FormFiller:
             json.dumps(schema), {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
         )
         matcher = LLMatcher(self._guide, grammar, log_level=0)
-        with self._llama.aside():
-            for length in range(CHUNK_TOKENS, len(prompt), CHUNK_TOKENS):
-                self._llama.logits_after(prompt[:length])
-                yield ""  # a long prompt is not a hang
-            yield from self._write(matcher, prompt, max_tokens)
+        llama = self._llama.twin()
+        for length in range(CHUNK_TOKENS, len(prompt), CHUNK_TOKENS):
+            llama.logits_after(prompt[:length])
+            yield ""  # a long prompt is not a hang
+        yield from self._write(llama, matcher, prompt, max_tokens)
         if matcher.is_error():
             raise Fault("The built-in chat model cannot follow that form", "report this as a bug")
 
-    def _write(self, matcher: LLMatcher, prompt: list[int], max_tokens: int) -> Iterator[str]:
+    def _write(self, llama: Llama, matcher: LLMatcher, prompt: list[int], max_tokens: int) -> Iterator[str]:
         mask = allocate_token_bitmask(1, self._guide.vocab_size)
         decoder = DecodeStream(skip_special_tokens=True)
         said: list[int] = []
         string: list[int] = []
         while len(said) < max_tokens and not matcher.is_stopped():
             if not (tokens := matcher.compute_ff_tokens()):  # what the schema dictates needs no model
-                logits = self._llama.logits_after(prompt + said)
+                logits = llama.logits_after(prompt + said)
                 logits[repeating_tokens(string, _LONGEST_REPEAT)] -= _NUDGE
                 logits[self._closers] += _NUDGE * (len(said) > _WRAP_UP_SHARE * max_tokens)
                 fill_next_token_bitmask(matcher, mask)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
+import copy
 import math
 import mmap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +21,7 @@ CHUNK_TOKENS = 96
 class Llama:
     def __init__(self, folder: Path, capacity: int) -> None:
         self.tokens_read = 0
-        self._capacity = capacity
+        self.capacity = capacity
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
         self._session = open_session(folder / "model.onnx")
         self._new_cache()
@@ -34,20 +34,16 @@ class Llama:
         for past in self._session.get_inputs():
             if past.name.startswith("past."):
                 _, heads, _, head_size = past.shape
-                cache = OrtValue.ortvalue_from_numpy(_lazy_zeros(1, heads, self._capacity, head_size))
+                cache = OrtValue.ortvalue_from_numpy(_lazy_zeros(1, heads, self.capacity, head_size))
                 self._binding.bind_ortvalue_input(past.name, cache)
                 self._binding.bind_ortvalue_output(past.name.replace("past", "present"), cache)
                 self._caches.append(cache)
 
-    @contextlib.contextmanager
-    def aside(self) -> Iterator[None]:
-        """Inside, it reads into a cache of its own, whose memory is given back afterwards."""
-        kept = self._cached, self._binding, self._caches
-        self._new_cache()
-        try:
-            yield
-        finally:
-            self._cached, self._binding, self._caches = kept
+    def twin(self) -> Llama:
+        """The same weights with an empty cache of its own, whose memory goes when it does."""
+        twin = copy.copy(self)
+        twin._new_cache()
+        return twin
 
     def logits_after(self, tokens: Sequence[int]) -> NDArray[np.float32]:
         shared = 0

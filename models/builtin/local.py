@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import AsyncGenerator, Callable, Sequence
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ from config.settings import AsrSettings, ChatSettings, ServiceSettings, SoundsSe
 
 from .. import manifest, weights
 from ..admission import AdmittingRecogniser, Decode, Hearing
-from ..prompted_tools import with_prompted_tools
+from ..prompted_tools import as_notes, parse_call
 from ..roles import ChatRequest, Samples, SoundLabel, Speech, ToolCall
 from ..worker import Worker
 
@@ -75,8 +76,15 @@ class BuiltinChat(_Hosted):
     def __init__(self, settings: ChatSettings) -> None:
         super().__init__(settings, [weights.chat_model(settings)], settings.context_tokens)
 
-    def stream(self, request: ChatRequest) -> AsyncGenerator[str | ToolCall, None]:
-        return with_prompted_tools(lambda plain: self.worker.stream("reply", plain), request)
+    async def stream(self, request: ChatRequest) -> AsyncGenerator[str | ToolCall, None]:
+        if request.case and request.tools:
+            text = await self.worker.call("call_for", request.case, [tool.name for tool in request.tools])
+            if call := parse_call(text, request.tools):
+                yield call
+                return
+        async with contextlib.aclosing(self.worker.stream("reply", as_notes(request))) as pieces:
+            async for piece in pieces:
+                yield piece
 
 
 class BuiltinSynthesiser(_Hosted):

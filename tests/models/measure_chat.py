@@ -1,33 +1,51 @@
 """Measures the built-in chat model on the controller's prompt: `python -m tests.models.measure_chat`."""
 
 import asyncio
-import contextlib
 import statistics
 import sys
 import time
 
-from behaviors.converse.prompt import INSTRUCTIONS
-from behaviors.converse.reply import ACTIONS
-from behaviors.converse.tools import STAY_SILENT
+from behaviors.converse.examples import as_case
+from behaviors.converse.prompt import INSTRUCTIONS, Situation
+from behaviors.scene import Scene
 from config.settings import ChatSettings
 from models.backends import open_chat
-from models.roles import ChatRequest, Message, ToolCall
+from models.roles import ChatRequest, Message
 
 NOTES = "[Time: 3:42 PM, Monday, January 4, 2027]\n[You have no camera view]\n"
-OVER_REPLY = "[This was said while you were speaking. If you stay silent, your reply goes on]\n"
-ORDINARY = """\
-What time is it?|What day is it today?|Tell me a joke.|How are you?|Good morning.|Thanks a lot.|Who are you?
-Why is the sky blue?|What is twelve times three?|How do I boil an egg?|I had a long day.|I am going to bed.
-It is cold in here.|Can you hear me?|What can you do?|Turn on the lamp, please.|What is the capital of Peru?
-I love this song.|Suggest something for dinner.|Is that correct?|I forget how to spell rhythm.|Hello.
-My tea has gone cold.|Do you like cats?|What does silent mean?|I think it will rain.|Count to three.
-Give me a name for a puppy.|What can you see?|Goodbye.|Yes.|Okay.|Yeah.|No."""
-INTERRUPTIONS = "No, stop.|Wait, what about Friday?|Actually, I meant tomorrow.|Say that again.|Hold on.|Why?"
-BACKCHANNELS = "Mm-hm.|Uh-huh.|Yeah.|Right.|Okay.|I see."
-SIDE_TALK = """\
-Honey, did you feed the cat?|And now the weather for the north.|Tom, put your shoes on.
-Back after these messages.|Hi Mum, I'll call you back.|He shoots, and it's a goal!"""
-COMMANDS = "Remember that the bins go out on Tuesday.|My name is Sam.|Forget my address.|Call me Jo."
+# Model-written, and not used to choose the examples. A key: name, tool, said over a reply.
+SENTENCES = {
+    ("ordinary", "", False): """\
+Is it late?|Tell me something funny.|How was your day?|Hi there.|Cheers, that helps.|Are you a robot?
+Why do cats purr?|What's nine times eight?|How long does rice take?|Work was awful today.
+I'm off to the shops.
+It's freezing in this room.|Do you hear me?|Play some music.|Who wrote Hamlet?|This soup is delicious.
+What should I cook?|Are you sure?|I forgot to buy bread.|See you later.|No.|Alright.|My son is seven today.
+Can I have a large latte?|Where's my phone?|The spare key is under the mat.|When is the school play?
+My neighbour is called Ruth.|Remember that I am allergic to nuts.|The news was depressing tonight.
+What did I say about the garden?|My mum is coming on Friday.|Sorry, I didn't catch that.|I feel lonely.""",
+    ("interruptions", "", True): """\
+Stop talking.|No, not that one.|What about Monday?|That's enough.|Slow down.|How much?
+Never mind.|Sorry, who?""",
+    ("backchannels", "stay_silent", True): "Mmm.|Uh huh.|Yeah, yeah.|Oh, right.|OK.|Got it.|Yes.|Aha.",
+    ("side talk", "stay_silent", False): """\
+Sweetheart, is the oven off?|Ben, tidy your room.|Grandma, do you want some tea?|Sorry Jane, I'm on the phone.
+Shares fell sharply in early trading.|Join us next week for the final.|Call now for your free trial.
+The minister declined to comment.""",
+    ("names", "set_name", False): "I'm Nadia.|Call me Rob, please.|Hi, my name's Ines.",
+    (
+        "forgetting",
+        "forget",
+        False,
+    ): "Forget my PIN.|Delete what I said about Tom.|Please forget the argument.",
+    ("looks", "look", False): "What is this?|What am I wearing?|What do you see?|Read this label for me.",
+    ("checks", "diagnose", False): "Is your disk full?|How much memory are you using?|What's your uptime?",
+    (
+        "reminders",
+        "remind",
+        False,
+    ): "Remind me at eight to take my pills.|In five minutes remind me about the tea.",
+}
 RECALL = [
     ("My passport is in the blue drawer.", "Where is my passport?", "blue"),
     ("I left the car keys on the piano.", "Where are the car keys?", "piano"),
@@ -41,23 +59,22 @@ RECALL = [
 ]
 
 
-def request(words, notes):
-    tools = [*(action.tool() for action in ACTIONS.values()), STAY_SILENT]
-    return ChatRequest([Message("system", INSTRUCTIONS), Message("user", f"{notes}\n{words}")], tools, 40)
-
-
-async def first_item(chat, words, notes):
-    async with contextlib.aclosing(chat.stream(request(words, notes))) as stream:
-        return await anext(stream, None)
-
-
 async def count_calls(chat):
-    groups = {"ordinary": ORDINARY, "interruptions": INTERRUPTIONS, "backchannels": BACKCHANNELS}
-    for name, text in (groups | {"side talk": SIDE_TALK, "memory commands": COMMANDS}).items():
-        notes = NOTES + (OVER_REPLY if text in (INTERRUPTIONS, BACKCHANNELS) else "")
-        items = {words: await first_item(chat, words, notes) for words in text.replace("\n", "|").split("|")}
-        calls = {words: item and item.name for words, item in items.items() if not isinstance(item, str)}
-        print(f"{name}: a call on {len(calls)} of {len(items)} {calls}")
+    offered, delays = [tool for _, tool, _ in SENTENCES if tool], []
+    for (name, tool, over_reply), text in SENTENCES.items():
+        calls = {}
+        for words in text.replace("\n", "|").split("|"):
+            case, start = (
+                as_case(Situation(words, 0, Scene(), over_reply=over_reply), []),
+                time.perf_counter(),
+            )
+            calls[words] = await chat.worker.call("call_for", case, offered)
+            delays += [] if calls[words] else [time.perf_counter() - start]
+        right = sum(call.partition("(")[0] == tool for call in calls.values())
+        print(
+            f"{name}: {right} of {len(calls)} right", {words: call for words, call in calls.items() if call}
+        )
+    print(f"choosing no tool takes {statistics.median(delays):.2f} s, and {delays[0]:.1f} s the first time")
 
 
 async def time_recall(chat):
@@ -65,22 +82,22 @@ async def time_recall(chat):
     for minute, (fact, question, answer) in enumerate(RECALL):
         # A different first line each time, so that only the system message is cached.
         notes = f'[{minute} people]\n{NOTES}[On January 3, 2027, someone said: "{fact}"]\n'
+        request = ChatRequest(
+            [Message("system", INSTRUCTIONS), Message("user", f"{notes}\n{question}")], (), 40
+        )
         start = time.perf_counter()
-        timed = [(time.perf_counter(), item) async for item in chat.stream(request(question, notes))]
+        timed = [(time.perf_counter(), item) async for item in chat.stream(request)]
         delays.append(timed[0][0] - start)
         speeds += [(len(timed) - 1) / (timed[-1][0] - timed[0][0])] if timed[1:] else []
-        right += answer in "".join(item for _, item in timed if not isinstance(item, ToolCall)).lower()
+        right += answer in "".join(item for _, item in timed).lower()
     print(f"answered from notes: {right} of {len(RECALL)}")
     print(f"first token {statistics.median(delays):.2f} s, then {statistics.median(speeds):.1f} tokens/s")
 
 
 async def main(model=None):
     async with open_chat(ChatSettings(backend="builtin", model=model)) as chat:
-        start = time.perf_counter()
-        await first_item(chat, "Hello.", NOTES)
-        print(f"cold: {await chat.worker.call('tokens_read')} tokens in {time.perf_counter() - start:.1f} s")
-        await time_recall(chat)
         await count_calls(chat)
+        await time_recall(chat)
 
 
 if __name__ == "__main__":

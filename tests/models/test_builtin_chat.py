@@ -1,16 +1,24 @@
 import asyncio
+import re
 
 import numpy as np
 import pytest
+from behaviors.converse.toolbox import ACTIONS
+from tokenizers import Tokenizer
 
+from behaviors.converse.examples import EXAMPLES, as_case
+from behaviors.converse.prompt import Situation
+from behaviors.scene import Scene
 from config.faults import Fault
 from config.settings import ChatSettings
 from models import weights
 from models.backends import open_chat
 from models.builtin.chat_engine import Chat
+from models.builtin.chooser import Chooser
 from models.builtin.llama import Llama
 from models.manifest import MODELS
-from models.roles import Message
+from models.prompted_tools import as_notes, parse_call
+from models.roles import ChatRequest, Message, ToolCall
 from tests.models.asking import STAY_SILENT, ask, request
 
 NOTES = '[Time: 3:42 PM]\nEarlier I said: "My passport is in the blue drawer."\n\n'
@@ -39,10 +47,40 @@ async def test_it_answers_from_its_notes(chat, question, answer):
     assert answer in "".join(await ask(chat, NOTES + question))
 
 
-async def test_ordinary_words_are_not_met_with_silence(chat):
-    for words in ("What is two and two?", "I am going to bed.", "Be quiet for a moment, please."):
-        items = await ask(chat, words, [STAY_SILENT])
-        assert items and all(isinstance(item, str) for item in items)
+def case(words, over_reply=False):
+    return as_case(Situation(words, 0, Scene(), over_reply=over_reply), [])
+
+
+def test_a_tool_is_chosen_by_example_and_only_if_it_is_offered(folder):
+    chooser = Chooser(Llama(folder, 2048), Tokenizer.from_file(str(folder / "tokenizer.json")))
+    offered = ["set_name", "stay_silent"]
+    assert chooser.call_for(case("My name is Ines."), offered) == 'set_name("Ines")'
+    assert chooser.call_for(case("Uh huh.", over_reply=True), offered).startswith("stay_silent(")
+    assert chooser.call_for(case("My name is Ines."), ["stay_silent"]) == ""
+    assert chooser.call_for(case("Why do cats purr?"), offered) == ""
+    assert chooser.call_for(case(""), offered) == ""
+
+
+def test_a_model_too_small_to_judge_never_ignores_anyone(engine):
+    assert engine.call_for(case("Uh huh.", over_reply=True), ["stay_silent"]) == ""
+
+
+def test_every_example_is_a_valid_call_of_a_real_tool():
+    tools = [STAY_SILENT, *(action.tool() for action in ACTIONS.values())]
+    calls = [parse_call(text, tools) for text in re.findall(r"-> \w+ (.+)", EXAMPLES)]
+    assert len(calls) > 10 and all(calls)
+    for call in calls:
+        assert call.name == STAY_SILENT.name or ACTIONS[call.name].model_validate(call.arguments)
+
+
+def test_results_reach_the_model_as_notes():
+    call = ToolCall("diagnose", {"check": "disk"})
+    asked = [Message("system", "Be brief."), Message("user", "[Time: noon]\n\nIs the disk full?")]
+    follow_ups = [Message("assistant", "One moment.", call), Message("tool", "9 GB are free.", call)]
+    assert as_notes(ChatRequest([*asked, *follow_ups])).messages == [
+        asked[0],
+        Message("user", "[Time: noon]\n[9 GB are free.]\n\nIs the disk full?"),
+    ]
 
 
 async def test_a_cancelled_prompt_is_not_read_to_its_end(chat):

@@ -1,0 +1,52 @@
+"""Tool choice by example. The small model ignores descriptions, but it can continue a list.
+
+It names the kind of the words, in one token, and writes a call only if it is sure of a kind that has one.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from ..roles import Case
+from .llama import Llama
+
+SURE = 0.75  # of the probability that all the kinds have together
+NARROWEST_MODEL = 2048  # its hidden size; a smaller one takes some ordinary sentences for side talk
+MOST_CALL_TOKENS = 60
+
+_EXAMPLE = re.compile(r"-> (?P<kind>\w+)(?: (?P<tool>\w+)\()?")
+
+
+class Chooser:
+    """It has a cache of its own, so the examples and the conversation are each read once."""
+
+    def __init__(self, llama: Llama, tokenizer: Tokenizer) -> None:
+        self._llama = llama.twin()
+        self._tokenizer = tokenizer
+
+    def call_for(self, case: Case, offered: Collection[str]) -> str:
+        """The text of a call, or nothing."""
+        line = f"{case.examples}{case.heard} ->"
+        if len(tokens := self._encode(line)) > self._llama.capacity - 2 * MOST_CALL_TOKENS:
+            return ""
+        tools = dict(_EXAMPLE.findall(case.examples))
+        logits = self._llama.logits_after(tokens)[[self._encode(f" {kind}")[0] for kind in tools]]
+        odds = np.exp(logits - logits.max())
+        kind = list(tools)[odds.argmax()]
+        if not case.heard or tools[kind] not in offered or odds.max() < SURE * odds.sum():
+            return ""
+        return tools[kind] + self._rest_of_line(f"{line} {kind} {tools[kind]}")
+
+    def _rest_of_line(self, start: str) -> str:
+        tokens, written, text = self._encode(start), [], ""
+        while len(written) < MOST_CALL_TOKENS and not text.endswith((")", "\n")):
+            written.append(int(self._llama.logits_after(tokens + written).argmax()))
+            text = self._tokenizer.decode(written)
+        return text
+
+    def _encode(self, text: str) -> list[int]:
+        return self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False).ids

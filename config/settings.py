@@ -12,6 +12,7 @@ from pydantic import Field, field_serializer, field_validator, model_validator
 from .cognition import NoticingSettings, SocialSettings
 from .dreams import DreamSettings
 from .home import BridgeSettings, HardwareSettings, MqttSettings
+from .mapping import MapSettings
 from .secrets import hide_secrets
 from .section import Section, Switch, is_loopback
 from .world import WorldSettings
@@ -258,6 +259,8 @@ class Settings(Section):
     """Think about changes in the room, and now and then remark on one."""
     social: SocialSettings = SocialSettings()
     """Learn from each exchange how people like to be talked with."""
+    map: MapSettings = MapSettings()
+    """Keep a 3D map of the room."""
     dreams: DreamSettings = DreamSettings()
 
     @property

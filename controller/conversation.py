@@ -116,7 +116,7 @@ class Conversation:
     # What the tree reported.
 
     def volunteer(self, draft: Draft) -> None:
-        """Speech that nobody asked for. It takes a free floor or none, and from there on is like any reply."""
+        """Speech that nobody asked for. It takes a free floor or none, and then is like any reply."""
         if self.floor.free and not self._waiting:
             self.turns.append(turn := Turn(self._clock, "unasked", draft))
             self._accept(turn)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from behaviors.world.calibration import DEVICE, Calibration
 
+from behaviors.world.calibration import DEVICE, Calibration
 from config.faults import Fault
 from config.settings import CameraSettings
 from controller.devices import Devices

@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .photo_records import LookRecord
 from .mind_records import ReminderEnded, Wish
+from .photo_records import LookRecord
 from .sight_records import SightRecord
 from .world.records import WorldRecord
 

@@ -60,7 +60,8 @@ def latest_reviews(limit: int) -> list[Reviewed]:
 
 def _dossier_on(person: str) -> Dossier:
     sentiments = rows(
-        "SELECT time, sentiment FROM mention JOIN review USING (evidence_id) JOIN evidence ON id = evidence_id"
+        "SELECT time, sentiment FROM mention JOIN review USING (evidence_id)"
+        " JOIN evidence ON id = evidence_id"
         " WHERE entity_id IN (SELECT value FROM json_each(?)) ORDER BY heard_id DESC LIMIT ?",
         *(json.dumps(identity.group(person)), MOST_SENTIMENTS),
     )

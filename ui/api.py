@@ -18,8 +18,8 @@ from drivers.camera import to_jpeg
 from drivers.sound import Samples, decode
 
 from . import cameras, photos, shapes
-from .reminder_api import reminder_routes
 from .dream_api import dream_routes
+from .reminder_api import reminder_routes
 from .system_api import system_routes
 
 STALLED_AFTER_SECONDS = 3
@@ -30,7 +30,14 @@ _PRIVATE = {"Cache-Control": "no-store"}
 def add_api(app: FastAPI, commands: Commands) -> None:
     app.add_exception_handler(Fault, _explain_fault)
     app.add_exception_handler(RequestValidationError, _explain_invalid)
-    for routes in (_state_routes, _turn_routes, reminder_routes, _media_routes, photos.photo_routes, dream_routes):
+    for routes in (
+        _state_routes,
+        _turn_routes,
+        reminder_routes,
+        _media_routes,
+        photos.photo_routes,
+        dream_routes,
+    ):
         app.include_router(routes(commands))
     app.include_router(system_routes(commands))
     app.include_router(cameras.stream_routes(commands.controller))

@@ -16,6 +16,7 @@ from . import consent
 from .clauses import Clauses
 from .compose import Stage, said_before
 from .draft import Draft
+from .examples import as_case
 from .photos import with_descriptions
 from .prompt import Situation, build_messages, tokens
 from .toolbox import ACTIONS, NeedsAYes, Toolbox, still_offered
@@ -133,4 +134,5 @@ def chat_request(
     others = [*(json.dumps(asdict(tool)) for tool in tools), *(message.content for message in follow_ups)]
     situation = board.mind.advise(situation, board.clock.now())
     budget = board.settings.chat.context_tokens - REPLY_TOKENS - sum(map(tokens, others))
-    return ChatRequest([*build_messages(situation, budget), *follow_ups], tools, REPLY_TOKENS)
+    case = None if follow_ups else as_case(situation, tools)
+    return ChatRequest([*build_messages(situation, budget), *follow_ups], tools, REPLY_TOKENS, case=case)

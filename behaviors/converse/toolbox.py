@@ -32,7 +32,8 @@ _TABLE: tuple[type[Action], ...] = (
     Diagnose,
     *WEB_TOOLS,
     Look,
-    *SIGHT_TOOLS, *REMINDER_TOOLS,
+    *SIGHT_TOOLS,
+    *REMINDER_TOOLS,
     QueryWorld,
 )
 ACTIONS = {action.tool_name: action for action in _TABLE}

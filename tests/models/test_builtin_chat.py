@@ -3,11 +3,11 @@ import re
 
 import numpy as np
 import pytest
-from behaviors.converse.toolbox import ACTIONS
 from tokenizers import Tokenizer
 
 from behaviors.converse.examples import EXAMPLES, as_case
 from behaviors.converse.prompt import Situation
+from behaviors.converse.toolbox import ACTIONS
 from behaviors.scene import Scene
 from config.faults import Fault
 from config.settings import ChatSettings

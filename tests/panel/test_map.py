@@ -38,7 +38,10 @@ def test_a_recorded_room_is_shown_with_and_without_webgl(egg, browse):
     built = egg.json("map", "build", shared("data/depth/dining-room"), "--keep")
     assert len(read_ply(egg.http.get("/api/map.ply").content)[0]) == built["occupied"]
 
-    for flag, painter, contexts in ("--enable-unsafe-swiftshader", "WebGL", 1), ("--disable-3d-apis", "2D canvas", 0):
+    for flag, painter, contexts in (
+        ("--enable-unsafe-swiftshader", "WebGL", 1),
+        ("--disable-3d-apis", "2D canvas", 0),
+    ):
         page = browse(egg, flag)
         page.add_init_script(COUNT_CONTEXTS)
         page.goto("/vision")
@@ -48,10 +51,11 @@ def test_a_recorded_room_is_shown_with_and_without_webgl(egg, browse):
         orbit = picture(page)
         page.get_by_role("button", name="Egg POV").click()
         ahead = picture(page)
-        assert likeness_to_the_photo(ahead) > 0.6 > likeness_to_the_photo(ahead.transpose(Image.FLIP_LEFT_RIGHT))
+        assert (
+            likeness_to_the_photo(ahead) > 0.6 > likeness_to_the_photo(ahead.transpose(Image.FLIP_LEFT_RIGHT))
+        )
         canvas = page.locator(".room-map canvas")
         canvas.drag_to(canvas, source_position={"x": 300, "y": 200}, target_position={"x": 500, "y": 200})
         assert len({shown.tobytes() for shown in (orbit, ahead, picture(page))}) == 3
         assert page.evaluate("contexts.size") == contexts
-        orbit.save(f"/tmp/map/orbit{contexts}.png"); ahead.save(f"/tmp/map/pov{contexts}.png"); page.screenshot(path="/tmp/map/page.png", full_page=True)  # TEMP
         page.close()

@@ -4,10 +4,10 @@ import pytest
 
 from config.faults import UsageFault
 from config.settings import MemorySettings
-from store.photo_records import Photo
 from store import documents, notices, photos, reviews
 from store.forgetting import Items, Matching, Person, Span
 from store.mind_records import Wish
+from store.photo_records import Photo
 from store.records import ActionRecord, ImportRecord, Naming, Note, SightingRecord, SoundRecord, Tag
 from store.sight_records import Finding, Likeness, ObjectRecord, ReadingRecord, TextFragment
 from store.store import Store

@@ -17,7 +17,18 @@ from config.faults import Fault, UsageFault
 from .. import invocation
 
 ROOT = Path(__file__).resolve().parents[2]
-BENCHMARKS = ("voice", "share", "idle", "builtin", "recognition", "memory", "vision", "dream", "narration", "map")
+BENCHMARKS = (
+    "voice",
+    "share",
+    "idle",
+    "builtin",
+    "recognition",
+    "memory",
+    "vision",
+    "dream",
+    "narration",
+    "map",
+)
 
 
 def audit(ctx: typer.Context, as_json: invocation.AsJson = False) -> None:

@@ -40,11 +40,11 @@ The minister declined to comment.""",
     ): "Forget my PIN.|Delete what I said about Tom.|Please forget the argument.",
     ("looks", "look", False): "What is this?|What am I wearing?|What do you see?|Read this label for me.",
     ("checks", "diagnose", False): "Is your disk full?|How much memory are you using?|What's your uptime?",
-    (
-        "reminders",
-        "remind",
-        False,
-    ): "Remind me at eight to take my pills.|In five minutes remind me about the tea.",
+    ("reminders", "remind", False): """\
+Remind me at eight to take my pills.|In five minutes remind me about the tea.
+If Omar comes by, tell him the parcel is here.|Next time you see me at the desk, remind me to drink.""",
+    ("listing", "list_reminders", False): "What reminders are set?|List my reminders.",
+    ("cancelling", "cancel_reminder", False): "Cancel my dentist reminder.|Drop the reminder about the bins.",
 }
 RECALL = [
     ("My passport is in the blue drawer.", "Where is my passport?", "blue"),

@@ -82,8 +82,10 @@ class Zones:
     def hide(self, camera: str, box: Box) -> bool:
         return any(zone.private for zone in self.around(camera, box))
 
-    def without(self, camera: str, name: str) -> tuple[Zone, ...]:
-        return tuple(zone for zone in self.all if not (zone.camera == camera and zone.is_called(name)))
+    def without(self, camera: str, *names: str) -> tuple[Zone, ...]:
+        return tuple(
+            zone for zone in self.all if zone.camera != camera or not any(map(zone.is_called, names))
+        )
 
     def load(self) -> None:
         """Starting without them would uncover the private ones, so a damaged file stops the start."""

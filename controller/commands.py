@@ -166,9 +166,9 @@ class Commands:
         self.controller.board.sight.labels_are_stale = self.controller.board.mind.stale = True
 
     @_on_control_loop
-    async def draw_zone(self, zone: Zone) -> None:
+    async def draw_zone(self, zone: Zone, was_called: str = "") -> None:
         async with self._saving:
-            await zoning.draw(self.controller, zone)
+            await zoning.draw(self.controller, zone, was_called)
 
     @_on_control_loop
     async def remove_zone(self, camera: str, name: str) -> None:

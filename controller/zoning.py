@@ -11,12 +11,12 @@ from .loop import Controller
 from .wiring import camera_component
 
 
-async def draw(controller: Controller, zone: Zone) -> None:
-    """It replaces the camera's zone of that name, if there is one."""
+async def draw(controller: Controller, zone: Zone, was_called: str) -> None:
+    """It replaces the camera's zone of that name, or of its former name, if there is one."""
     board = controller.board
     if zone.camera not in board.cameras:
         raise UsageFault("There is no camera with that id", "choose one that the panel shows")
-    others = board.zones.without(zone.camera, zone.name)
+    others = board.zones.without(zone.camera, zone.name, was_called)
     if len(others) >= MOST_ZONES:
         raise UsageFault(f"There are {MOST_ZONES} zones already", "remove one first")
     newly_private = zone.private and zone.box not in board.zones.private(zone.camera)

@@ -24,19 +24,27 @@ class Reader:
         self._index = Index()
         self._index_lock = threading.Lock()
         self._for_searches: sqlite3.Connection | None = None
+        self._prompt_lock = threading.Lock()
+        self._for_prompts: sqlite3.Connection | None = None
 
     @contextlib.contextmanager
     def ready_to_search(self) -> Iterator[None]:
-        """Keeps one connection open, since a new one must first parse the whole schema."""
+        """Keeps two connections open, since a new one must first parse the whole schema."""
         with as_faults(self._data_dir):
             self._for_searches = connect(self._data_dir / FILE_NAME)
+            self._for_prompts = connect(self._data_dir / FILE_NAME)
         try:
             yield
         finally:
-            self._for_searches = None  # it closes once no search holds it
+            self._for_searches = self._for_prompts = None  # each closes once no read holds it
 
     def read(self, function: Callable[..., _T], *arguments: Any) -> _T:
         with self._snapshot():
+            return function(*arguments)
+
+    def read_promptly(self, function: Callable[..., _T], *arguments: Any) -> _T:
+        """For a short read that a reply waits for, beside its search."""
+        with self._prompt_lock, self._snapshot(self._for_prompts):
             return function(*arguments)
 
     def with_index(self, function: Callable[..., _T], *arguments: Any) -> _T:

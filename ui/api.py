@@ -21,6 +21,7 @@ from . import cameras, photos, shapes
 from .dream_api import dream_routes
 from .reminder_api import reminder_routes
 from .system_api import system_routes
+from .world_api import world_routes
 
 STALLED_AFTER_SECONDS = 3
 PREVIEW_WIDTH = 640
@@ -37,6 +38,7 @@ def add_api(app: FastAPI, commands: Commands) -> None:
         _media_routes,
         photos.photo_routes,
         dream_routes,
+        world_routes,
     ):
         app.include_router(routes(commands))
     app.include_router(system_routes(commands))

@@ -17,8 +17,11 @@ from controller.commands import Commands
 from controller.limits import MAX_RECORDING_SECONDS, PLAIN_QUESTION
 from drivers.sound import Samples, decode
 from store.photo_records import PendingRequest
+from store.records import TurnRecord
+from store.world.schema import SNAPSHOT
 
 from . import shapes
+from .inspector.rows import when
 from .live import telling_faults
 
 RELOAD_SECONDS = 2
@@ -83,13 +86,27 @@ def photo_routes(commands: Commands) -> APIRouter:
     return routes
 
 
-def thumbnails(pictures: Iterable[tuple[str | None, str]]) -> None:
+def shown_to_it(turn: TurnRecord) -> None:
+    """The photos that came with a turn, and the frames that it looked at."""
+    if pictures := [(tag.evidence_id, tag.text) for tag in turn.tags if tag.kind == "picture"]:
+        _thumbnails(pictures)
+
+
+def recalled(turn: TurnRecord) -> None:
+    """Where the things that a turn was about were last seen."""
+    pictures = {hit.id: f"Seen {when(hit.time)}" for hit in turn.evidence if hit.kind == SNAPSHOT}
+    if pictures and turn.reply:
+        _thumbnails(pictures.items()).props("data-testid=last-seen").style("align-self: start")
+
+
+def _thumbnails(pictures: Iterable[tuple[str | None, str]]) -> ui.element:
     """Each is the id of a kept picture, and its caption."""
-    with ui.element().classes("thumbnails"):
+    with ui.element().classes("thumbnails") as box:
         for evidence_id, caption in pictures:
             source = f"/api/media/{evidence_id}"
             with ui.link(target=source, new_tab=True):
                 ui.element("img").props.update(src=source, loading="lazy", alt=caption, title=caption)
+    return box
 
 
 def picker(question: ui.input) -> None:
@@ -125,7 +142,7 @@ class PendingList:
 
     def _draw(self, request: PendingRequest) -> None:
         with ui.row(wrap=False).classes("items-center"):
-            thumbnails((picture, "A photo that was sent") for picture in request.pictures)
+            _thumbnails((picture, "A photo that was sent") for picture in request.pictures)
             with ui.element().classes("grow"):
                 ui.label(request.question or PLAIN_QUESTION)
                 ui.label(f"Not answered yet: {request.reason}").classes("fault")

@@ -12,7 +12,7 @@ from controller.commands import Commands
 from store.records import TurnRecord
 
 from .live import Live
-from .photos import thumbnails
+from .photos import recalled, shown_to_it
 
 SHOWN = 30
 RELOAD_SECONDS = 2  # for late evidence, and for what other processes add or forget
@@ -49,11 +49,9 @@ class TurnList:
         for index, turn in enumerate(turns.values()):
             if turn.id not in self._rows:
                 with self.box, ui.element().classes("turn") as row:
-                    if shown_to_it := [
-                        (tag.evidence_id, tag.text) for tag in turn.tags if tag.kind == "picture"
-                    ]:
-                        thumbnails(shown_to_it)
+                    shown_to_it(turn)
                     self._draw(turn)
+                    recalled(turn)
                 row.move(target_index=index)
                 self._rows[turn.id] = (turn, row)
         self._empty.set_visibility(not turns)

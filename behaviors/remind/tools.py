@@ -68,6 +68,7 @@ class ListReminders(_WhileOwed):
     """List the reminders that are set."""
 
     tool_name = "list_reminders"
+    has_side_effects = False
 
     async def run(self, board: Blackboard, turn: TurnView) -> str:
         return _listed(turn, board.mind.owed)

@@ -47,7 +47,7 @@ class QueryWorld(Action):
 
     @classmethod
     def why_not(cls, board: Blackboard) -> str | None:
-        return None if board.cameras or board.witness.kinds else "it has never seen anything"
+        return None if board.cameras or board.store.world.has_seen_anything else "it has never seen anything"
 
     async def run(self, board: Blackboard, turn: TurnView) -> str:
         query, heading = _now(board, self.what), "Now"

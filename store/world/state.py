@@ -156,8 +156,11 @@ def history(entity: str, limit: int) -> list[Change]:
     ]
 
 
-def first_time() -> float | None:
-    return next(iter(column("SELECT held FROM observation ORDER BY evidence_id LIMIT 1")), None)
+def span() -> tuple[float | None, float | None]:
+    return rows(
+        "SELECT (SELECT held FROM observation ORDER BY evidence_id LIMIT 1),"
+        " (SELECT learned FROM observation ORDER BY evidence_id DESC LIMIT 1)"
+    )[0]
 
 
 def _sighting(moment: Moment, entity: str) -> Sighting | None:

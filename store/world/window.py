@@ -47,13 +47,14 @@ def notes(query: Query, meanings: matching.Meanings) -> list[Note]:
     return [*itertools.islice(found, MOST_NOTES), *_of_the_room(query)]
 
 
-def summary(query: Query, scope: str) -> Summary:
-    found = state.ranked(query.moment, scope, SUMMARISED)
+def summary(query: Query, found: list[Sighting], with_the_room: bool) -> Summary:
     present = [each for each in found if each.in_view]
-    gone = list({each.called: each for each in reversed(found) if not each.in_view}.values())[::-1][
-        :MOST_NOTES
-    ]
-    room = [] if scope else _of_the_room(query)
+    last_of_each: dict[str, Sighting] = {}
+    for each in found:
+        if not each.in_view:
+            last_of_each.setdefault(each.called, each)
+    gone = list(last_of_each.values())[:MOST_NOTES]
+    room = _of_the_room(query) if with_the_room else []
     sentences = [
         *([f"In view: {wording.roll(present)}"] if present else []),
         *(note.text for note in room),

@@ -115,7 +115,7 @@ async def test_tracks_get_a_distance_and_people_and_private_zones_stay_out(tmp_p
         await room.idle(1)
         assert (await room.map()).points[:, 2] == pytest.approx(2.05)
         await room.store.labels([])
-        found = {each.kind: each for each in await room.store.world.state()}
+        found = {each.kind: each for each in (await room.store.world.outlook(0)).ranked}
         assert len(tracks) == 2
         assert [found[kind].value("distance") for kind in ("person", "cup")] == [1.1, 2.1]
         assert [found[kind].value("bearing") for kind in ("person", "cup")] == pytest.approx([18, -11], abs=1)

@@ -36,7 +36,7 @@ async def room_with(folder, *zones, **settings):
 
 async def state(room):
     await room.rows("SELECT 1")
-    return await room.store.world.state()
+    return (await room.store.world.outlook(0)).ranked
 
 
 async def photo(room, evidence_id):
@@ -75,7 +75,7 @@ async def test_a_still_room_adds_nothing_and_a_stop_ends_every_presence(tmp_path
             "cup": "desk",
             "person": None,
         }
-    ended = await room.store.world.state()
+    ended = (await room.store.world.outlook(0)).ranked
     assert {each.presence.value for each in ended} == {"unwatched"}
     assert all(room.clock.wall() - each.presence.held < 2 for each in ended)
 

@@ -30,8 +30,16 @@ def known(entity, kind="person"):
     return SightingRecord(NOON, "door", entity, kind, True)
 
 
+async def state(store, *times, **more):
+    return (await store.world.outlook(NOON, *times, **more)).ranked
+
+
+async def conflicts(store, *times):
+    return (await store.world.outlook(NOON, *times)).conflicted
+
+
 async def zones(store, *times):
-    return [each.value("zone") for each in await store.world.state(*(NOON + time for time in times))]
+    return [each.value("zone") for each in await state(store, *(NOON + time for time in times))]
 
 
 async def told(store, words, now=0, **more):
@@ -57,19 +65,19 @@ def test_the_ontology_refuses_what_it_does_not_know(kind, values):
 
 async def test_a_new_position_is_an_update_and_what_leaves_is_not_present(store, data_dir):
     await write(store, enters("mug", 0), enters("mug", 5), seen("mug", 10, zone="sink", across=0.9))
-    (mug,) = await store.world.state()
+    (mug,) = await state(store)
     assert (mug.in_view, mug.value("zone"), mug.conflicts) == (True, "sink", ())
     assert sql(data_dir, "SELECT count(*) FROM observation") == [(2,)], "a repeat is no change"
     await write(store, seen("mug", 20, presence=LEFT))
-    assert [each.in_view for each in await store.world.state()] == [False]
-    assert [each.in_view for each in await store.world.state(NOON + 19)] == [True]
+    assert [each.in_view for each in await state(store)] == [False]
+    assert [each.in_view for each in await state(store, NOON + 19)] == [True]
     assert [await zones(store, time) for time in (-1, 9, 10)] == [[], ["desk"], ["sink"]]
     assert [change.values.get("zone") for change in await store.world.history("mug")] == [
         None,
         "sink",
         "desk",
     ]
-    assert await store.world.state(scope="desk") == [] != await store.world.state(scope="Sink")
+    assert await state(store, scope="desk") == [] != await state(store, scope="Sink")
 
 
 async def test_late_news_changes_the_past_and_not_what_was_known_then(store):
@@ -91,15 +99,15 @@ async def test_a_clock_that_jumps_to_1970_does_not_freeze_the_state(store):
 async def test_sources_that_disagree_conflict_for_as_long_as_both_see_it(store):
     await write(store, known("a", "cup"), known("b", "cup"), enters("a", 0, bearing=175))
     await write(store, enters("b", 1, source="hall", zone="sink", bearing=-170, across=0.9))
-    assert await store.world.conflicts() == []
+    assert await conflicts(store) == []
     await store.merge("b", "a")
-    (mug,) = await store.world.conflicts()
+    (mug,) = await conflicts(store)
     assert [(each.one.value, each.other.value) for each in mug.conflicts] == [("desk", "sink")]
     assert "door says desk but hall says sink" in (await told(store, "Where is the cup?"))[0]
     await write(store, seen("a", 5, presence=LEFT))
-    assert await store.world.conflicts() == []
+    assert await conflicts(store) == []
     assert await zones(store) == ["sink"]
-    assert len(await store.world.conflicts(NOON + 2)) == 1
+    assert len(await conflicts(store, NOON + 2)) == 1
 
 
 async def test_the_state_follows_from_the_assertions_whatever_their_order_and_whatever_is_forgotten(store):
@@ -120,7 +128,7 @@ async def test_verify_finds_a_state_that_has_strayed(store, data_dir):
 
 async def test_after_a_crash_nothing_stays_in_view(store):
     await write(store, enters("mug", 0), enters("book", 60, "book"), WorldRecord(NOON + DAY, (), ("book",)))
-    book, mug = await store.world.state()
+    book, mug = await state(store)
     assert (book.in_view, mug.presence.value, mug.presence.held) == (True, UNWATCHED, NOON + 60)
 
 
@@ -140,7 +148,7 @@ async def test_the_window_holds_only_what_the_words_are_about(store):
         "In the desk area you see 2 cups",
         "The room: A wall ahead",
     ]
-    summary = await store.world.summary("desk", now=NOON + 70)
+    summary = (await store.world.outlook(NOON + 70, scope="desk")).summary
     assert summary.text.startswith("In view: 2 cups. You last saw a cup in the desk area, 1 minute ago")
     assert len(summary.evidence) == 3
 
@@ -174,7 +182,7 @@ async def test_forgetting_a_person_takes_their_assertions_and_the_photos_with_th
     assert "Samantha was near it" in (await told(store, "cup"))[0]
     assert (await store.forget(Person("Samantha"))).remaining_traces == 0
     await write(store, seen("track-sam", 9, "person", presence=LEFT), seen("mug", 9, near="track-sam"))
-    (mug,) = await store.world.state()
+    (mug,) = await state(store)
     assert (mug.value("zone"), mug.near, mug.photo) == ("desk", "", None)
     assert [files_holding(data_dir, text) for text in ("track-sam", "hammock", "sam and a")] == [[], [], []]
 
@@ -199,13 +207,13 @@ async def test_retention_takes_photos_then_history_and_leaves_what_still_stands(
         await write(store, enters(subject, 0, photo=Snapshot(subject.encode())))
         await write(store, seen(subject, 1, zone="sink"), seen(subject, 2, zone="shelf"))
     await write(store, seen("named", 3, presence=LEFT), seen("passing", 3, presence=LEFT))
-    assert all(each.photo for each in await store.world.state())
+    assert all(each.photo for each in await state(store))
     clock.wait(73 * HOUR)
     await store.tidy(MemorySettings())
-    assert [each.photo for each in await store.world.state()] == [None] * 3
+    assert [each.photo for each in await state(store)] == [None] * 3
     clock.wait(30 * DAY)
     await store.tidy(MemorySettings())
-    assert {each.entity: each.value("zone") for each in await store.world.state()} == {
+    assert {each.entity: each.value("zone") for each in await state(store)} == {
         "staying": "shelf",
         "named": "shelf",
     }
@@ -219,9 +227,9 @@ async def test_the_quota_takes_photos_first_and_then_only_as_much_history_as_it_
     await store.tidy(MemorySettings())
     megabytes = (data_dir / "memory.db").stat().st_size / 1e6
     await store.tidy(MemorySettings(quota_megabytes=megabytes + 0.05))
-    assert (await store.world.state())[0].photo is None
+    assert (await state(store))[0].photo is None
     assert len(await store.world.history("mug", 5000)) == 3001
     for _ in range(5):
         await store.tidy(MemorySettings(quota_megabytes=megabytes - 0.1))
     assert 1500 < len(await store.world.history("mug", 5000)) < 2900
-    assert (await store.world.state())[0].value("distance") == 300
+    assert (await state(store))[0].value("distance") == 300

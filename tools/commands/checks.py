@@ -25,6 +25,7 @@ BENCHMARKS = (
     "recognition",
     "memory",
     "vision",
+    "world",
     "dream",
     "narration",
     "map",

@@ -9,7 +9,20 @@ from nicegui import ui
 from controller.commands import Commands
 
 from ..live import Live, telling_faults
-from . import albums, cognition, dreams, graph, memory, narrative, overview, system, tree, vision, voice
+from . import (
+    albums,
+    cognition,
+    dreams,
+    graph,
+    memory,
+    narrative,
+    overview,
+    system,
+    tree,
+    vision,
+    voice,
+    world,
+)
 
 Draw = Callable[[Commands, Live], Awaitable[None]]
 
@@ -20,6 +33,7 @@ PAGES: dict[str, tuple[str, Draw]] = {
     "/vision": ("Vision", vision.draw),
     "/people": ("People", albums.draw_people),
     "/objects": ("Objects", albums.draw_objects),
+    "/world": ("World", world.draw),
     "/cognition": ("Cognition", cognition.draw),
     "/memory": ("Memory", memory.draw),
     "/graph": ("Graph", graph.draw),

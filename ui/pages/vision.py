@@ -12,7 +12,7 @@ from controller.commands import Commands
 from controller.eyes import LENSES
 from controller.snapshot import Snapshot
 
-from .. import cameras
+from .. import cameras, zones
 from ..inspector.rows import action
 from ..live import Live, card, telling_faults
 from .overview import health
@@ -90,7 +90,9 @@ def _camera(commands: Commands, live: Live, camera: str) -> None:
                     ui.label(note).classes("quiet w-full")
 
     with card(camera):
-        cameras.streaming_picture(camera, live)
+        with ui.element().classes("relative"):
+            cameras.streaming_picture(camera, live)
+            zones.outlines(commands, live, camera)
         with ui.row().classes("items-center justify-between"):
             live.follow(status, ui.label().classes("quiet").set_text)
             action("Focus", focus)
@@ -99,3 +101,4 @@ def _camera(commands: Commands, live: Live, camera: str) -> None:
             lambda snapshot: tuple(map(_Row.of, cameras.tracks_of(snapshot, camera))),
             rows,
         )
+        zones.listing(commands, live, camera)

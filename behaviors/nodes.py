@@ -8,7 +8,7 @@ from collections.abc import Coroutine, Iterator
 
 from py_trees.behaviour import Behaviour
 from py_trees.common import ParallelPolicy, Status
-from py_trees.composites import Parallel, Selector, Sequence
+from py_trees.composites import Composite, Parallel, Selector, Sequence
 
 from config.faults import Fault, as_fault
 
@@ -17,6 +17,7 @@ from .blackboard import Blackboard
 
 class Leaf(Behaviour):
     title = ""
+    forceable = True  # whether debug mode may answer in its place
 
     def __init__(self, board: Blackboard) -> None:
         super().__init__(self.title)
@@ -25,6 +26,21 @@ class Leaf(Behaviour):
     def because(self, reason: str, status: Status) -> Status:
         self.feedback_message = reason
         return status
+
+    # py_trees' own `tick` and `stop` word a log line even when nothing is logged, which was half of a tick.
+
+    def tick(self) -> Iterator[Behaviour]:
+        if self.status is not Status.RUNNING:
+            self.initialise()
+        status = self.update()
+        if status is not Status.RUNNING:
+            self.terminate(status)
+        self.status = status
+        yield self
+
+    def stop(self, new_status: Status) -> None:
+        self.terminate(new_status)
+        self.status = new_status
 
 
 class Question(Leaf):
@@ -81,6 +97,14 @@ class Job(Leaf):
             task.cancel()
 
 
+class _Sequence(Sequence):
+    stop = Composite.stop  # as its own, less the log line
+
+
+class _Selector(Selector):
+    stop = Composite.stop
+
+
 class Independently(Parallel):
     """Ticks every child, for ever. Unlike in a plain parallel, one that fails does not stop the others."""
 
@@ -96,12 +120,12 @@ class Independently(Parallel):
 
 def sequence(name: str, *children: Behaviour, memory: bool = False) -> Behaviour:
     """Each in turn, until one does not succeed. With `memory`, it goes on from the one that is running."""
-    return Sequence(name, memory, list(children))
+    return _Sequence(name, memory, list(children))
 
 
 def first_of(name: str, *children: Behaviour, memory: bool = False) -> Behaviour:
     """The first that does not fail; without `memory`, it stops any that was running below it."""
-    return Selector(name, memory, list(children))
+    return _Selector(name, memory, list(children))
 
 
 def together(name: str, *children: Behaviour) -> Behaviour:

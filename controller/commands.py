@@ -27,9 +27,11 @@ from store.records import TurnRecord
 from . import zoning
 from .audio import Line
 from .capabilities import Capabilities, check_capabilities
+from .debugger import Debugger
 from .limits import checked_text
 from .loan import Kind, Terms
 from .loop import Controller
+from .timeline import Past
 from .turn import Turn
 
 STORED_WITHIN_SECONDS = 2
@@ -187,6 +189,15 @@ class Commands:
     async def recollect(self) -> None:
         """After a document was edited or reverted."""
         self.controller.board.mind.stale = True
+        self.controller.wake()
+
+    @_on_control_loop
+    async def past(self) -> Past:
+        return self.controller.timeline.past()
+
+    @_on_control_loop
+    async def debug(self, owner: str, order: Callable[[Debugger], None]) -> None:
+        self.controller.debugger.obey(owner, order)
         self.controller.wake()
 
     def _prefer(self, preferences: Preferences) -> None:

@@ -33,6 +33,7 @@ class Component(Generic[Part]):
         self._followed_state = self.machine.state
         self._fault_logged = False
         self._closing = False
+        self._injected: Fault | None = None
 
     @property
     def part(self) -> Part | None:
@@ -53,6 +54,14 @@ class Component(Generic[Part]):
         if self.machine.state != "disabled":
             self.switch(False)
             self.switch(True)
+
+    def keep_failing(self, fault: Fault | None) -> None:
+        """For debug mode: it fails now, and at every retry until this is given None."""
+        self._injected = fault
+        if fault:
+            self._fail(fault)
+        else:
+            self._then_follow(self.machine.retry)
 
     def check_deadline(self) -> None:
         self._then_follow(self.machine.check_deadline)
@@ -115,6 +124,8 @@ class Component(Generic[Part]):
         if after:
             await asyncio.wait([after])
         try:
+            if self._injected:
+                raise self._injected.with_traceback(None)
             async with self._opener() as part:
                 self._opened = part
                 self._then_follow(self.machine.opened)

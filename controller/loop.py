@@ -15,8 +15,11 @@ from drivers.respeaker import Pattern
 
 from .component import Opener
 from .conversation import Conversation
+from .debugger import Debugger
 from .hearing import Hearing
-from .snapshot import ComponentState, Node, Snapshot, TurnState
+from .observer import Observer
+from .snapshot import ComponentState, Snapshot, TurnState
+from .timeline import Tick, TurnMark
 from .turn import Turn
 from .wiring import Parts
 
@@ -39,6 +42,7 @@ class Controller:
     def __init__(self, settings: Settings, clock: Clock, openers: Mapping[str, Opener | None] | None = None):
         self.clock = clock
         self.listeners: list[Callable[[events.Event], None]] = []
+        self.after_tick: list[Callable[[Tick], None]] = []
         self.ticked_at = clock.now()
         self._woken = asyncio.Event()
         self._last_turn: TurnState | None = None
@@ -49,7 +53,12 @@ class Controller:
         self.parts = Parts(settings, clock, self.outlet, self.hearing.hear, self.wake, openers or {})
         self.board = self.parts.blackboard(self.conversation, self._report)
         self.tree = build_tree(self.board)
-        self.snapshot = self._snapshot(Node.of(self.tree))
+        self.observer = Observer(self.tree, self.board, self.conversation)
+        self.timeline = self.observer.timeline
+        self.debugger = Debugger(self.observer, self.parts)
+        self._component_rows: object = None
+        self._components: tuple[ComponentState, ...] = ()
+        self.snapshot = self._snapshot()
 
     def wake(self) -> None:
         self._woken.set()
@@ -57,7 +66,8 @@ class Controller:
     def add_camera(self, camera: CameraSettings) -> None:
         self.board.cameras[camera.id] = self.parts.add_camera(camera)
         watch_another(self.tree, self.board, camera.id)
-        self.snapshot = self._snapshot(Node.of(self.tree))
+        self.observer.reshape()
+        self.snapshot = self._snapshot()
         self.wake()
 
     @contextlib.asynccontextmanager
@@ -102,25 +112,56 @@ class Controller:
     def tick(self) -> None:
         self.parts.tend(self.conversation.floor.mute_is_on, self.conversation.floor.free)
         self.hearing.check_deadline()
+        if self.debugger.holds:
+            self._put_off_deadlines()
         self.conversation.check_deadlines()
         self._woken.clear()
-        self.tree.tick_once()
+        if self.debugger.state:
+            self._tick_in_debug_mode()
+        else:
+            self.observer.tick_tree()
+            self.observer.take_moves(self.parts.components)
+            self.observer.record(thorough=False)
         floor = self.conversation.floor
         self.parts.show_on_ring("muted" if floor.mute_is_on else _RING.get(floor.state, "idle"))
-        self.snapshot = self._snapshot(Node.of(self.tree, self.snapshot.tree))
+        self.snapshot = self._snapshot()
         self.ticked_at = self.clock.now()
+        for watcher in self.after_tick:
+            watcher(self.observer.latest)
+
+    def _tick_in_debug_mode(self) -> None:
+        debugger, observer = self.debugger, self.observer
+        debugger.check_moves(observer.take_moves(self.parts.components))  # before the tree can answer them
+        debugger.tick_tree()
+        debugger.check_moves(observer.take_moves(self.parts.components))
+        observer.record(thorough=True)
+        debugger.check_tick()
+
+    def _put_off_deadlines(self) -> None:
+        """Time spent at a breakpoint does not count against a turn."""
+        now = self.clock.now()
+        for turn in self.conversation.turns:
+            turn.excused_seconds += now - max(self.ticked_at, turn.entered_at)
 
     def _report(self, event: events.Event) -> None:
         for listener in tuple(self.listeners):
             listener(event)
         if isinstance(event, events.Remembered):
-            self._last_turn = _turn_state(next(t for t in self.conversation.turns if t.id == event.record.id))
-            self.conversation.put_away(event.record.id)
+            self._put_away(event)
         elif isinstance(event, events.Volunteered):
             self.conversation.volunteer(event.overture)
         elif isinstance(event, events.TurnEvent):
             self.conversation.apply(event)
         self.wake()
+
+    def _put_away(self, event: events.Remembered) -> None:
+        turn = next(turn for turn in self.conversation.turns if turn.id == event.record.id)
+        kept = event.stored and event.record.addressed and not turn.draft.off_record
+        words = event.record.heard if kept else ""
+        self.timeline.mark(TurnMark(turn.id, turn.began_at, self.clock.now(), turn.source, turn.state, words))
+        self.observer.put_away(turn)
+        self._last_turn = _turn_state(turn)
+        self.conversation.put_away(turn.id)
 
     def _forget(self) -> None:
         """Something was erased from the store, so the running conversation goes too."""
@@ -133,9 +174,11 @@ class Controller:
         for track in self.board.tracks:
             self.board.note(track.id, description="", text=track.text and "")
         self._last_turn = self.conversation.last_admitted = None
+        self.observer.forget()
         self.wake()
 
     async def _stop(self) -> None:
+        self.debugger.end()
         self.conversation.stop()
         while self.conversation.turns:
             self.tick()
@@ -144,7 +187,7 @@ class Controller:
             task.cancel()
         await self.parts.close(SHUTDOWN_SECONDS)
 
-    def _snapshot(self, tree: Node) -> Snapshot:
+    def _snapshot(self) -> Snapshot:
         board, floor = self.board, self.conversation.floor
         return Snapshot(
             floor=floor.state,
@@ -152,11 +195,12 @@ class Controller:
             muted=floor.mute_is_on,
             refused_utterances=self.conversation.refused_utterances,
             has_loudspeaker=board.has_loudspeaker(),
-            components=tuple(
-                ComponentState(name, c.machine.state, c.fault_text, c.description, c.machine.last_move)
-                for name, c in self.parts.components.items()
-            ),
-            tree=tree,
+            components=self._component_states(),
+            shape=self.observer.shape,
+            tick=self.observer.latest,
+            state=self.timeline.state,
+            turn_marks=self.timeline.turns,
+            debug=self.debugger.state,
             live_turns=tuple(map(_turn_state, self.conversation.turns)),
             last_turn=self._last_turn,
             history=board.history.recent,
@@ -171,6 +215,15 @@ class Controller:
             target=board.target,
             focused_camera=board.focused_camera,
         )
+
+    def _component_states(self) -> tuple[ComponentState, ...]:
+        rows = [
+            (name, part.machine.state, part.fault_text, part.description, part.machine.last_move)
+            for name, part in self.parts.components.items()
+        ]
+        if rows != self._component_rows:  # comparing them costs a fraction of building them
+            self._component_rows, self._components = rows, tuple(ComponentState(*row) for row in rows)
+        return self._components
 
 
 def _turn_state(turn: Turn) -> TurnState:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from py_trees.behaviour import Behaviour
 from py_trees.composites import Parallel, Selector, Sequence
@@ -14,8 +17,43 @@ from store.notices import Entry
 from store.records import TurnRecord
 
 from .machine import Move
+from .timeline import State, Tick, TurnMark
+
+if TYPE_CHECKING:
+    from .debugger import DebugState
 
 _KINDS = {Parallel: "parallel", Selector: "selector", Sequence: "sequence", Behaviour: "leaf"}
+
+
+@dataclass(frozen=True)
+class Shape:
+    id: str  # the names from the root down, joined by slashes
+    name: str
+    kind: str
+    children: tuple[Shape, ...]
+
+    @classmethod
+    def of(cls, node: Behaviour, above: str = "") -> Shape:
+        kind = next(kind for base, kind in _KINDS.items() if isinstance(node, base))
+        id = above + node.name
+        return cls(id, node.name, kind, tuple(cls.of(child, f"{id}/") for child in node.children))
+
+    def walk(self) -> Iterator[Shape]:
+        """Children before their parent, as py_trees goes."""
+        for child in self.children:
+            yield from child.walk()
+        yield self
+
+
+class NodeRow(NamedTuple):
+    """What the timeline holds of a node."""
+
+    status: str = "INVALID"
+    reason: str = ""
+    since: float | None = None
+    last_run: str | None = None
+    run_seconds: float | None = None
+    counts: tuple[int, ...] = (0, 0, 0, 0)  # how often it began to run, succeeded, failed, and was stopped
 
 
 @dataclass(frozen=True)
@@ -28,19 +66,10 @@ class Node:
     children: tuple[Node, ...]
 
     @classmethod
-    def of(cls, behaviour: Behaviour, before: Node | None = None) -> Node:
-        """Unchanged branches are shared with `before`, so comparing two snapshots is quick."""
-        status = behaviour.status.name
-        earlier = before.children if before else (None,) * len(behaviour.children)
-        children = tuple(map(cls.of, behaviour.children, earlier))
-        reason = behaviour.feedback_message if status != "INVALID" else ""
-        if before is None:
-            kind = next(kind for base, kind in _KINDS.items() if isinstance(behaviour, base))
-            return cls(behaviour.name, kind, status, reason, None, children)
-        if (status, reason, children) == (before.status, before.reason, before.children):
-            return before
-        last_run = status if before.status == "RUNNING" and status != "RUNNING" else before.last_run
-        return cls(before.name, before.kind, status, reason, last_run, children)
+    def of(cls, shape: Shape, state: State) -> Node:
+        row = NodeRow(*state.get(shape.id, ()))
+        children = tuple(cls.of(child, state) for child in shape.children)
+        return cls(shape.name, shape.kind, row.status, row.reason, row.last_run, children)
 
 
 @dataclass(frozen=True)
@@ -69,7 +98,11 @@ class Snapshot:
     refused_utterances: int
     has_loudspeaker: bool
     components: tuple[ComponentState, ...]
-    tree: Node
+    shape: Shape
+    tick: Tick
+    state: State  # of every node, machine and key of the blackboard
+    turn_marks: tuple[TurnMark, ...]
+    debug: DebugState | None
     live_turns: tuple[TurnState, ...]
     last_turn: TurnState | None  # the one most recently put away
     history: tuple[TurnRecord, ...]
@@ -83,3 +116,8 @@ class Snapshot:
     alertness: float
     target: Target | None
     focused_camera: str | None
+
+    @cached_property
+    def tree(self) -> Node:
+        """Built by whoever asks, so that a tick does not pay for it."""
+        return Node.of(self.shape, self.state)

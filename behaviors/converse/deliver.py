@@ -32,6 +32,7 @@ class Judge(Leaf):
     """The reply request is also the judge: words mean a real turn, and `stay_silent` means none."""
 
     title = "Judge"
+    forceable = False
 
     def update(self) -> Status:
         turn, draft = self.board.turn, self.board.turn.draft

@@ -16,6 +16,7 @@ from ..nodes import Leaf, Question
 
 class TurnOpen(Question):
     title = "Turn open?"
+    forceable = False
 
     def why_not(self) -> str | None:
         if (turn := self.board.conversation.next_turn) is None:
@@ -26,6 +27,7 @@ class TurnOpen(Question):
 
 class TurnOver(Question):
     title = "Turn over?"
+    forceable = False
 
     def why_not(self) -> str | None:
         return None if self.board.turn.is_over else f"it is {self.board.turn.state}"
@@ -33,9 +35,12 @@ class TurnOver(Question):
 
 class Remember(Leaf):
     title = "Remember"
+    forceable = False
 
     def update(self) -> Status:
         turn, now = self.board.turn, self.board.clock.now()
+        if not turn.is_over:  # only a forced result leads here, and these words may not be admitted
+            return self.because("the turn is not over", Status.FAILURE)
         record, stored = _record(turn, self._was_addressed(turn)), None
         if turn.state != "rejected":
             kept = _without_words(record) if turn.draft.off_record else record

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import Literal
 
 import pytest
@@ -7,7 +6,6 @@ from pydantic import Field
 from behaviors.nodes import sequence
 from behaviors.think.asking import Form, InvalidAnswer, ask
 from behaviors.think.thought import Lull, Thought
-from controller.snapshot import Node
 from store import documents
 from store.conclusions import Outdated
 from store.documents import Draft
@@ -45,7 +43,7 @@ async def room(tmp_path):
 def wondering(room):
     leaf = Wonder(room.board)
     room.controller.tree.children[-1].add_child(sequence("Muse", Lull(room.board, 20), leaf))
-    room.controller.snapshot = replace(room.controller.snapshot, tree=Node.of(room.controller.tree))
+    room.controller.observer.reshape()
     return leaf
 
 

@@ -1,0 +1,95 @@
+"""The last ten minutes of the tree, the machines and the blackboard, kept as changes. It is never on disk."""
+
+from __future__ import annotations
+
+import itertools
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from .machine import Moved
+
+KEPT_SECONDS = 600
+MOST_MOMENTS = 20_000
+MOST_TURNS = 500
+
+Step = tuple[str, str, str]  # a node's id, such as "Egg/Act/Converse"; the status it gave; and its reason
+# By a node's id, "machine:NAME", "turns" or "board:KEY". Values are plain tuples, which the collector skips.
+State = Mapping[str, Any]
+
+
+class Tick(NamedTuple):
+    number: int  # it stands still while the debugger holds the tree
+    at: float
+    steps: tuple[Step, ...]  # the path: each node that was reached, children before their parent
+    stamps: Sequence[float]  # `perf_counter` before the first step, and after each
+    moves: tuple[Moved, ...]  # of every machine, since the tick before
+
+
+class Moment(NamedTuple):
+    serial: int
+    tick: Tick
+    changes: State
+
+
+class TurnMark(NamedTuple):
+    id: str
+    began_at: float
+    ended_at: float
+    source: str
+    outcome: str
+    words: str  # only if the store was given them too
+
+
+@dataclass(frozen=True)
+class Past:
+    """A copy, which any thread may go back through."""
+
+    before: State
+    moments: tuple[Moment, ...]
+
+    def state_at(self, index: int) -> State:
+        state = dict(self.before)
+        for moment in self.moments[: index + 1]:
+            state.update(moment.changes)
+        return state
+
+
+class Timeline:
+    def __init__(self) -> None:
+        self.state: State = {}  # replaced, never changed, so a snapshot can hold it
+        self.turns: tuple[TurnMark, ...] = ()
+        self._before: dict[str, Any] = {}
+        self._moments: deque[Moment] = deque()
+        self._serials = itertools.count()
+
+    def record(self, tick: Tick, changes: State) -> None:
+        moments = self._moments
+        if changes or tick.moves:
+            self.state = {**self.state, **changes}
+            moments.append(Moment(next(self._serials), tick, changes))
+        # The newest of the old ones stays, since it says how things stood when the ten minutes began.
+        while len(moments) > MOST_MOMENTS or (len(moments) > 1 and _is_old(moments[1].tick.at, tick)):
+            self._before.update(moments.popleft().changes)
+        if self.turns and _is_old(self.turns[0].ended_at, tick):
+            self.turns = self.turns[1:]
+
+    def mark(self, turn: TurnMark) -> None:
+        self.turns = (*self.turns, turn)[-MOST_TURNS:]
+
+    def ticks_since(self, at: float) -> list[Tick]:
+        """Those in which anything changed, oldest first."""
+        newest_first = (moment.tick for moment in reversed(self._moments))
+        return list(itertools.takewhile(lambda tick: tick.at >= at, newest_first))[::-1]
+
+    def past(self) -> Past:
+        return Past(dict(self._before), tuple(self._moments))
+
+    def clear(self) -> None:
+        self.state, self.turns, self._before = {}, (), {}
+        self._moments.clear()
+
+
+def _is_old(at: float, tick: Tick) -> bool:
+    return at < tick.at - KEPT_SECONDS

@@ -11,6 +11,7 @@ from .dream import constitution, identities, narrate, revise, sleep
 from .gate import Gate
 from .learn import chores, objects, text
 from .mapping import leaves as mapping
+from .mapping import places
 from .nodes import Independently, first_of, sequence, together
 from .notice import leaves as notice
 from .notice import perceive
@@ -22,14 +23,14 @@ from .world import leaves as world
 
 
 def build_tree(board: Blackboard) -> Behaviour:
-    gate = Gate(board)
+    gate, placed = Gate(board), places.Places(board)
     return Independently(
         "Egg",
         Independently(
             "Sense",
             *(_watch(board, camera) for camera in board.cameras),
             sequence("Name", naming.Stale(board), naming.LookUp(board), memory=True),
-            sequence("Keep the world", world.RecordChanges(board), world.EmbedKinds(board)),
+            sequence("Keep the world", world.RecordChanges(board), places.DropStale(board, placed), world.EmbedKinds(board)),
             sequence("Attend", attend.Choose(board), attend.Focus(board)),
             perceive.Compare(board),
             _hear_the_room(board),
@@ -46,7 +47,7 @@ def build_tree(board: Blackboard) -> Behaviour:
                 "Reflect", thought.Lull(board, board.settings.social.quiet_seconds), reflect.Reflect(board)
             ),
             _learn(board),
-            _map(board),
+            _map(board, placed),
             _dream(board),
         ),
     )
@@ -122,8 +123,8 @@ def _notice(board: Blackboard) -> Behaviour:
     )
 
 
-def _map(board: Blackboard) -> Behaviour:
-    survey = mapping.Survey(board)
+def _map(board: Blackboard, placed: places.Places) -> Behaviour:
+    survey = mapping.Survey(board, placed)
     work = sequence("Survey", mapping.Due(survey), mapping.Depth(survey), mapping.Fuse(survey), memory=True)
     return sequence("Map", mapping.Ready(survey), chores.Quiet(board), work)
 

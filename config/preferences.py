@@ -18,6 +18,7 @@ CHOICES = {
     "chat": ("model",),
     "tts": ("voice",),
     "audio": ("input_gain",),
+    "map": ("resolution",),
 }
 
 

@@ -26,6 +26,7 @@ async def draw(controller: Controller, zone: Zone, was_called: str) -> None:
         controller.parts.components[camera_component(zone.camera)].restart()
         board.sight.audits.clear()
         controller.tick()
+        await board.store.room_map.erase()  # voxels do not say which pixels they came from
 
 
 async def remove(controller: Controller, camera: str, name: str) -> None:

@@ -22,6 +22,7 @@ from . import weights
 from .builtin.depth_libraries import require
 from .detector import within
 from .lenses import NICENESS
+from .manifest import MODELS
 from .roles import Backend, Image
 from .worker import Worker
 
@@ -31,6 +32,10 @@ ENGINE = f"{__package__}.builtin.depth_engine:Depth"
 WEIGHTS_FILE = "model.safetensors"
 # What a child takes: Torch, and its weights as read, as loaded and at work.
 TORCH_MEGABYTES, TIMES_THE_WEIGHTS = 500, 3
+
+
+def needed(settings: MapSettings) -> list[str]:
+    return [settings.model] if settings.enabled and settings.model in MODELS else []
 
 
 class DepthEstimator(Backend, Protocol):

@@ -10,9 +10,13 @@ from . import lineage
 from .database import column, rows
 from .ledger import Ledger
 from .media import MediaFolder
-from .schema import Kind
+from .schema import Kind, State
+from .world import recorder, upkeep
+from .world.ontology import ROOM
+from .world.records import Observed, WorldRecord
 
 CONTENT_TYPE = "application/x-npz"
+SOURCE = "depth"  # of what the map tells the world model
 
 
 @dataclass(frozen=True)
@@ -31,13 +35,17 @@ class MapShelf:
     async def latest(self) -> KeptMap | None:
         return await self._read(_latest)
 
-    async def content(self) -> tuple[int | None, bytes | None]:
-        """Its id and its file. A damaged file counts as none, since the cameras will make another."""
+    async def content(self) -> bytes | None:
+        """A damaged file counts as none, since the cameras will make another."""
         return await self._read(_content, self._media)
 
-    async def replace(self, earlier: int | None, time: float, summary: str, content: bytes) -> bool:
-        """False if `earlier` is no longer the map: what was forgotten meanwhile must not come back."""
-        return await self._change(_replace, earlier, time, summary, content)
+    async def forgets(self) -> int:
+        """How often anything has been forgotten."""
+        return await self._read(_forgets)
+
+    async def replace(self, forgets: int, time: float, summary: str, content: bytes) -> bool:
+        """False if there has been more forgetting since `forgets`: what went must not come back."""
+        return await self._change(_replace, forgets, time, summary, content)
 
     async def erase(self) -> None:
         await self._change(_erase)
@@ -53,23 +61,29 @@ def _latest() -> KeptMap | None:
     return KeptMap(*found[0]) if found else None
 
 
-def _content(media: MediaFolder) -> tuple[int | None, bytes | None]:
-    for evidence, digest in rows("SELECT id, media FROM evidence WHERE kind = ?", Kind.MAP):
-        return evidence, media.read(digest) if media.is_intact(digest) else None
-    return None, None
+def _content(media: MediaFolder) -> bytes | None:
+    digests = column("SELECT media FROM evidence WHERE kind = ?", Kind.MAP)
+    return media.read(digests[0]) if digests and media.is_intact(digests[0]) else None
 
 
-def _replace(ledger: Ledger, earlier: int | None, time: float, summary: str, content: bytes) -> bool:
+def _forgets() -> int:
+    return State.get().forgets
+
+
+def _replace(ledger: Ledger, forgets: int, time: float, summary: str, content: bytes) -> bool:
     with ledger.transaction():
-        if (kept := changed_since()) != ([earlier] if earlier else []):
+        if _forgets() != forgets:
             return False
+        earlier = changed_since()
         ledger.evidence(Kind.MAP, time, summary, label=CONTENT_TYPE, media=ledger.media.add(content))
-        lineage.erase(ledger, kept)
+        recorder.record(ledger, WorldRecord(time, (Observed(ROOM, ROOM, SOURCE, time, {"summary": summary}),)))
+        lineage.erase(ledger, earlier)
     ledger.settle_media()
     return True
 
 
 def _erase(ledger: Ledger) -> None:
+    """With all that the world model was told of it."""
     with ledger.transaction():
-        lineage.erase(ledger, changed_since())
+        lineage.erase(ledger, changed_since() + upkeep.about([ROOM]))
     ledger.settle_media()

@@ -14,7 +14,8 @@ import numpy as np
 from PIL import Image
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from behaviors.mapping.geometry import CERTAIN, DepthFrame, Pinhole, Pose
+from behaviors.mapping.frames import CERTAIN, DepthFrame, Pinhole
+from behaviors.world.axes import Pose
 from config.faults import UsageFault
 
 CAMERA_FILE = "camera.json"

@@ -67,13 +67,11 @@ class Built:
 
         async def keep(content: bytes) -> bool:
             async with Store(data_dir, patience_seconds=PATIENCE_SECONDS).connect() as store:
-                earlier = await store.room_map.latest()
-                return await store.room_map.replace(
-                    earlier and earlier.id, time.time(), self.summary, content
-                )
+                shelf = store.room_map
+                return await shelf.replace(await shelf.forgets(), time.time(), self.summary, content)
 
         if not asyncio.run(keep(self.room.to_bytes())):
-            raise Fault("The controller changed its map just then", "run the command again")
+            raise Fault("Something was forgotten just then", "run the command again")
 
 
 def build(folder: Path, voxel_metres: float, stride: int, max_range_metres: float) -> Built:

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from config.faults import Fault
 from config.preferences import Preferences
 from config.settings import Settings
-from models import embeddings, lenses, weights
+from models import depth, embeddings, lenses, weights
 
 _Result = TypeVar("_Result")
 
@@ -38,7 +38,8 @@ def start_logging(data_dir: Path) -> None:
 def models_for(settings: Settings) -> list[str]:
     """With the choices made in the panel."""
     chosen = Preferences.load(settings.data_dir).over(settings)
-    return [*weights.needed(chosen), embeddings.MODEL, *(lenses.needed(settings) if settings.cameras else [])]
+    seeing = [*lenses.needed(settings), *depth.needed(settings.map)] if settings.cameras else []
+    return [*weights.needed(chosen), embeddings.MODEL, *seeing]
 
 
 def run_until_signalled(main: Coroutine[Any, Any, _Result]) -> _Result:
@@ -60,7 +61,7 @@ def run_until_signalled(main: Coroutine[Any, Any, _Result]) -> _Result:
 def without_learning(settings: Settings) -> Settings:
     """For a run that is too short, or kept too briefly, to be worth loading the models that learn."""
     off = {"ocr": {"enabled": False}, "object_learning": {"enabled": False}, "vlm": {"backend": "none"}}
-    off["dreams"] = {"enabled": False}
+    off["dreams"] = off["map"] = {"enabled": False}
     return settings.model_copy(
         update={name: getattr(settings, name).model_copy(update=change) for name, change in off.items()}
     )

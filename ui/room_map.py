@@ -16,7 +16,6 @@ from config.mapping import RESOLUTIONS
 from controller.commands import Commands
 from controller.snapshot import Node, Snapshot
 from store.room_map import KeptMap
-from store.store import Store
 
 from .live import Live, card, telling_faults
 
@@ -25,13 +24,13 @@ LOOK_EVERY_SECONDS = 2  # in the store, since a command may put a map there too
 OFF = "The live map is off. To make one, set map.enabled to true in the settings."
 
 
-def map_routes(store: Store) -> APIRouter:
-    routes = APIRouter()
+def map_routes(commands: Commands) -> APIRouter:
+    routes, store = APIRouter(), commands.controller.board.store
 
     @routes.get(PLY_PATH)
     async def map_ply() -> Response:
         """The occupied voxels, as coloured points."""
-        if not (content := (await store.room_map.content())[1]):
+        if not (content := await store.room_map.content()):
             raise HTTPException(404, "There is no map yet.")
         ply = await asyncio.to_thread(lambda: RoomMap.from_bytes(content).to_ply())
         return Response(ply, headers={"Cache-Control": "no-store"}, media_type="application/octet-stream")

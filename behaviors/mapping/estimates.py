@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from models.depth import Metres
 from models.roles import Image, Outline
 
-from .geometry import CERTAIN, DepthFrame, Pinhole, Points, Pose, bearings
+from ..world.axes import Points, Pose, bearings
+from .frames import CERTAIN, DepthFrame, Pinhole
 
 UNITS_PER_METRE = 1000
 DOUBTFUL_STEP = 0.2  # a share of the depth; a pixel whose neighbours differ by this much has no confidence

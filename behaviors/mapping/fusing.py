@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from .geometry import DepthFrame, turned
+from ..world.axes import turned
+from .frames import DepthFrame
 from .grid import Grid
 from .room_map import RoomMap
 from .summary import summarise

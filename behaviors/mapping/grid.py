@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from config.faults import UsageFault
 
+from ..world.axes import Points, Pose
 from . import kernels
-from .geometry import DepthFrame, Pinhole, Points, Pose
+from .frames import DepthFrame, Pinhole
 from .kernels import BLOCK, SIDE
 from .room_map import RoomMap
 

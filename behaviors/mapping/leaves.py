@@ -11,23 +11,19 @@ from config.mapping import RESOLUTIONS, MapSettings
 from models.lenses import NICENESS
 from models.roles import Outline
 from models.worker import Worker
-from store.world.ontology import ROOM
-from store.world.records import Observed, WorldRecord
 
 from ..blackboard import Blackboard
 from ..nodes import Job, Leaf, Question
 from ..scene import View
 from ..sense import shapes
-from ..world.witness import is_recorded, kind_of
+from ..world.axes import turned
 from .estimates import Estimate
-from .geometry import turned
+from .places import Places
 
 FUSION = f"{__package__}.fusing:Fusion"  # by name, since importing it loads the compiler
 FUSION_SECONDS = 180  # the first time, it compiles
-SOURCE = "depth"
 MOST_STRETCH = 5  # of the interval, in a still room
 MOST_DOUBLINGS = 5  # of the rest after a failure
-STILL_THERE = 0.5  # the overlap of a track's box with where it was measured
 
 
 @dataclass
@@ -35,6 +31,7 @@ class Survey:
     """What the leaves share."""
 
     board: Blackboard
+    places: Places
     settings: MapSettings = field(init=False)
     basis: str = ""
     mapped_at: dict[str, float] = field(default_factory=dict)
@@ -43,6 +40,7 @@ class Survey:
     fault: Fault | None = None
     view: View | None = None  # the one being mapped
     estimate: Estimate | None = None
+    forgets: int = 0  # the store's count, from before the estimate
 
     def rest(self) -> None:
         """Each camera has its share of the interval, so that their work is spread out."""
@@ -72,6 +70,8 @@ class Ready(SurveyLeaf, Question):
         board, survey = self.board, self.survey
         if not (model := board.depth.part):
             return "the map is off, or its model is not ready"
+        if not board.mind.store_is_open():
+            return "the memory is not open"
         settings, calibration = model.settings, board.calibration
         cameras = [(name, calibration.yaw(name), board.zones.private(name)) for name in sorted(board.cameras)]
         basis = repr(
@@ -113,6 +113,7 @@ class Depth(SurveyLeaf, Job):
         image, degrees = (survey.view.analysed or survey.view.frame).image, calibration.field_of_view_degrees
         pose = turned(calibration.yaw(survey.view.camera))
         try:
+            survey.forgets = await self.board.store.room_map.forgets()
             async with self.board.depth.use() as model:
                 metres = await model.estimate(image, degrees)
         except Fault as fault:
@@ -129,40 +130,28 @@ class Fuse(SurveyLeaf, Job):
         view, estimate, survey.view, survey.estimate = survey.view, survey.estimate, None, None
         assert view and estimate
         try:
-            summary = await self._add_to_the_map(view, estimate)
+            kept = await self._add_to_the_map(view, estimate)
         except Exception as error:
             survey.failed(error)
             raise
         survey.mapped_at[view.camera], survey.failures, survey.fault = board.clock.now(), 0, None
         if board.views.keys() - survey.mapped_at.keys():
             survey.rest_until = -math.inf  # an unmapped camera need not wait for its share
-        if summary:
-            await self._tell_the_world(view, estimate, summary)
+        if kept:
+            private = survey.private_zones(view.camera)
+            places = await asyncio.to_thread(
+                lambda: [(track, estimate.place(shapes.polygon(track), private)) for track in view.tracks]
+            )
+            survey.places.tell(view.camera, places)
 
-    async def _add_to_the_map(self, view: View, estimate: Estimate) -> str | None:
-        """Its summary; or none if the map was erased meanwhile."""
+    async def _add_to_the_map(self, view: View, estimate: Estimate) -> bool:
+        """False if something was forgotten meanwhile."""
         survey, shelf = self.survey, self.board.store.room_map
         resolution, reach = RESOLUTIONS[survey.settings.resolution], survey.settings.max_range_metres
         # People are no part of the room, and the map must hold nobody's likeness.
         people = [shapes.corners(track.box) for track in view.tracks if track.is_person]
         frame = await asyncio.to_thread(estimate.frame, reach, people + survey.private_zones(view.camera))
-        earlier, saved = await shelf.content()
-        arguments = resolution.voxel_metres, reach, survey.basis, saved
+        arguments = resolution.voxel_metres, reach, survey.basis, await shelf.content()
         async with Worker(FUSION, *arguments, niceness=NICENESS, timeout_seconds=FUSION_SECONDS) as child:
             content, summary = await child.call("add", frame, resolution.stride)
-        return summary if await shelf.replace(earlier, self.board.clock.wall(), summary, content) else None
-
-    async def _tell_the_world(self, view: View, estimate: Estimate, summary: str) -> None:
-        board, private = self.board, self.survey.private_zones(view.camera)
-        places = await asyncio.to_thread(
-            lambda: [estimate.place(shapes.polygon(track), private) for track in view.tracks]
-        )
-        time = board.clock.wall()
-        news = [Observed(ROOM, ROOM, SOURCE, time, {"summary": summary})]
-        for then, place in zip(view.tracks, places, strict=True):
-            track = board.track(then.id)
-            unmoved = track and shapes.overlap(track.box, then.box) >= STILL_THERE
-            if place and track and unmoved and is_recorded(board, view.camera, track):
-                values = {"distance": round(place.distance, 1), "bearing": round(place.bearing)}
-                news.append(Observed(track.id, kind_of(track), SOURCE, time, values))
-        board.store.write(WorldRecord(time, tuple(news)))
+        return await shelf.replace(survey.forgets, self.board.clock.wall(), summary, content)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .geometry import Points, Pose
+from ..world.axes import Points, Pose
 
 _VERTEX = np.dtype([("point", "<f4", 3), ("colour", "u1", 3)])
 

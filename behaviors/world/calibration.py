@@ -1,7 +1,4 @@
-"""Directions, between the cameras, the microphone and the device.
-
-In the device's frame 0 is straight ahead, and degrees rise counter-clockwise seen from above: to its left.
-"""
+"""Directions, between the cameras, the microphone and the device. `axes` says which way they rise."""
 
 from __future__ import annotations
 

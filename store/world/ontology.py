@@ -9,6 +9,7 @@ from ..identity import PERSON, THING
 
 Value = str | float
 
+UNKNOWN = ""  # takes a text or a number back
 ROOM = "room"  # the one subject of its type
 IN_VIEW, LEFT, UNWATCHED = "in view", "left", "unwatched"
 
@@ -44,9 +45,11 @@ class Number:
     period: float = math.inf
 
     def admits(self, value: Value) -> bool:
-        return not isinstance(value, str) and self.lowest <= value <= self.highest
+        return value == UNKNOWN if isinstance(value, str) else self.lowest <= value <= self.highest
 
     def disagree(self, one: Value, other: Value) -> bool:
+        if UNKNOWN in (one, other):
+            return False
         apart = abs(float(one) - float(other))
         return min(apart, self.period - apart) > self.tolerance
 

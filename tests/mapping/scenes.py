@@ -5,7 +5,8 @@ import json
 import numpy as np
 from PIL import Image
 
-from behaviors.mapping.geometry import CERTAIN, DepthFrame, Pinhole, turned
+from behaviors.mapping.frames import CERTAIN, DepthFrame, Pinhole
+from behaviors.world.axes import turned
 
 WIDTH, HEIGHT = 96, 72
 # Each wall's distance and colour, by the yaw that faces it.

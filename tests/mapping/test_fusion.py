@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 
 from behaviors.mapping.estimates import Estimate
-from behaviors.mapping.geometry import DepthFrame, Pinhole, bearings, turned
+from behaviors.mapping.frames import DepthFrame, Pinhole
 from behaviors.mapping.grid import Grid
 from behaviors.mapping.kernels import HIT, LEAST, MISS, MOST
 from behaviors.mapping.room_map import RoomMap
 from behaviors.mapping.summary import summarise
 from behaviors.sense.shapes import corners
+from behaviors.world.axes import bearings, turned
+from behaviors.world.calibration import Calibration
+from config.settings import Settings
 from config.faults import UsageFault
 from tests.mapping.scenes import HEIGHT, WALLS, WIDTH, wall
 
@@ -35,6 +38,16 @@ def test_positive_yaw_is_to_the_left():
     ahead = turned(90)[:3, :3] @ (0, 0, 1)
     assert ahead == pytest.approx((-1, 0, 0))
     assert bearings(ahead) == pytest.approx(90)
+
+
+def test_the_map_and_the_calibration_agree_on_where_a_pixel_points():
+    cameras = [f"video{number}" for number in range(4)]
+    calibration = Calibration.of(Settings(world={"field_of_view_degrees": 30}), cameras)
+    assert list(map(calibration.yaw, cameras)) == [-90, -30, 30, 90]
+    for camera in cameras:
+        seen = estimate(np.full((HEIGHT, WIDTH), 2), calibration.yaw(camera))
+        place = seen.place(corners((0.05, 0.4, 0.15, 0.6)), [])
+        assert place.bearing == pytest.approx(calibration.bearing(camera, 0.1), abs=0.3)
 
 
 def test_four_views_of_a_box_give_its_walls_on_the_right_sides():

@@ -51,7 +51,7 @@ class MappedRoom(Room):
         super().__init__(data_dir, stand_ins=stand_ins, map={"enabled": True}, **settings)
 
     async def map(self):
-        content = (await self.store.room_map.content())[1]
+        content = await self.store.room_map.content()
         return content and RoomMap.from_bytes(content)
 
     @property
@@ -97,14 +97,15 @@ async def test_it_survives_a_restart_and_a_backup_and_starts_afresh_at_another_r
         mapped = await room.map()
         assert (mapped.voxel_metres, mapped.odds.max()) == (0.05, once)
 
-        earlier, content = await room.store.room_map.content()
+        forgets, content = await room.store.room_map.forgets(), await room.store.room_map.content()
         await room.store.forget(Span(room.clock.wall() - 60, room.clock.wall() - 30))
-        assert not await room.store.room_map.replace(earlier, 0, "", content)  # as a job in hand would
+        assert not await room.store.room_map.replace(forgets, 0, "", content)  # as a job in hand would
         assert not await room.map() and not list((tmp_path / "new" / "media").iterdir())
 
 
 async def test_tracks_get_a_distance_and_people_and_private_zones_stay_out(tmp_path):
     room = MappedRoom(tmp_path)
+    room.detector.found = lambda image: room.door.found  # a veiled picture is a copy
     room.depth.shortage = "depth needs more memory"
     room.depth.metres[7:65, 9:34], room.depth.metres[:, 84:] = 1.02, 1.52
     async with room.running(with_line=False):
@@ -115,13 +116,32 @@ async def test_tracks_get_a_distance_and_people_and_private_zones_stay_out(tmp_p
         await room.idle(1)
         assert (await room.map()).points[:, 2] == pytest.approx(2.05)
         await room.store.labels([])
-        found = {each.kind: each for each in (await room.store.world.outlook(0)).ranked}
+        found = {each.presence.kind: each for each in (await room.store.world.outlook(0)).ranked}
         assert len(tracks) == 2
         assert [found[kind].value("distance") for kind in ("person", "cup")] == [1.1, 2.1]
         assert [found[kind].value("bearing") for kind in ("person", "cup")] == pytest.approx([18, -11], abs=1)
 
+        await room.type("How far is the cup?")
+        assert "2.1 metres away" in room.chat.prompt
+
         await room.commands.draw_zone(Zone(camera="door", name="desk", box=(0, 0, 0.5, 1), private=True))
         assert not sql(tmp_path, "SELECT 1 FROM evidence WHERE kind = 'map'")
+        assert "The room" not in (await room.store.world.outlook(0)).summary.text
+
+
+async def test_a_distance_is_taken_back_when_its_track_moves(tmp_path):
+    room = MappedRoom(tmp_path)
+    room.depth.shortage = "not yet"
+    async with room.running(with_line=False):
+        await room.visit(person(), cup())
+        room.depth.shortage = None
+        await room.idle(1)
+        for left in (0.15, 0.2, 0.25, 0.3, 0.35):
+            await room.visit(person(left), cup())
+        await room.store.labels([])
+        found = {each.presence.kind: each for each in (await room.store.world.outlook(0)).ranked}
+        assert [found[kind].value("distance") for kind in ("person", "cup")] == [None, 2.1]
+        assert not found["person"].conflicts and not await room.store.verify()
 
 
 async def test_speech_stops_depth(tmp_path):

@@ -15,6 +15,7 @@ from controller.snapshot import Snapshot
 from .. import cameras, zones
 from ..inspector.rows import action
 from ..live import Live, card, telling_faults
+from ..room_map import MapCard
 from .overview import health
 
 
@@ -51,6 +52,7 @@ async def draw(commands: Commands, live: Live) -> None:
                     lambda snapshot: tuple(p for p in snapshot.components if p.name in ("detector", *LENSES)),
                     health,
                 )
+        MapCard(commands, live)
 
 
 def _attending(snapshot: Snapshot) -> str:

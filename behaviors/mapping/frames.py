@@ -1,8 +1,4 @@
-"""The map's axes, and a depth frame in them.
-
-They are a camera's own, at yaw 0: x to the right, y down and z ahead, in metres. Yaw and bearing rise
-counter-clockwise seen from above, so a positive one is to the left.
-"""
+"""A depth frame, and the lens that took it."""
 
 from __future__ import annotations
 
@@ -12,19 +8,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-Points = NDArray[np.float64]  # a row of x, y and z for each
-Pose = NDArray[np.float64]  # 4 by 4, from the camera to the map
+from ..world.axes import Pose
+
 CERTAIN = 255
-
-
-def turned(yaw_degrees: float) -> Pose:
-    sine, cosine = math.sin(math.radians(yaw_degrees)), math.cos(math.radians(yaw_degrees))
-    return np.array([[cosine, 0, -sine, 0], [0, 1, 0, 0], [sine, 0, cosine, 0], [0, 0, 0, 1]], float)
-
-
-def bearings(points: Points) -> NDArray[np.float64]:
-    """In degrees, from -180 to 180."""
-    return np.degrees(np.arctan2(-points[..., 0], points[..., 2]))
 
 
 @dataclass(frozen=True)

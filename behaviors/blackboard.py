@@ -34,6 +34,7 @@ from .work import Work
 from .world.calibration import Calibration
 
 if TYPE_CHECKING:
+    from .announce import Announcement
     from .world.witness import Witness
 
 _Part = TypeVar("_Part", covariant=True)
@@ -130,6 +131,7 @@ class Blackboard:
     sight: Sight = field(default_factory=Sight)
     recent_sounds: RecentSounds = field(default_factory=RecentSounds)
     dreams: Journal = field(default_factory=Journal)
+    announcements: list[Announcement] = field(default_factory=list)
 
     def scene(self) -> Scene:
         return Scene(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from py_trees.behaviour import Behaviour
 
-from . import tidy
+from . import announce, tidy
 from .blackboard import Blackboard
 from .converse import compose, deliver, photos, read_ahead, reply, settle
 from .dream import constitution, identities, narrate, revise, sleep
@@ -41,6 +41,7 @@ def build_tree(board: Blackboard) -> Behaviour:
             "Act",
             _converse(board, gate),
             _remind(board),
+            sequence("Announce", announce.OneWaits(board), announce.Announce(board)),
             sequence("Read ahead", read_ahead.PromptChanged(board), read_ahead.Read(board), memory=True),
             _notice(board),
             sequence(

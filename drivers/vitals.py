@@ -9,6 +9,8 @@ from pathlib import Path
 
 import psutil
 
+from . import gauges
+
 
 def disk(folder: Path) -> str:
     usage = psutil.disk_usage(str(folder))
@@ -21,12 +23,9 @@ def memory() -> str:
 
 
 def temperature() -> str:
-    sensors = psutil.sensors_temperatures()
-    readings = [(each.current, each.label or name) for name, found in sensors.items() for each in found]
-    if not readings:
+    if (degrees := gauges.hottest_celsius()) is None:
         return "The temperature is unknown: this machine shows no sensor."
-    degrees, sensor = max(readings)
-    return f"The hottest sensor, {sensor}, reads {degrees:.0f} degrees Celsius."
+    return f"The hottest sensor reads {degrees:.0f} degrees Celsius."
 
 
 def uptime() -> str:

@@ -1,12 +1,9 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import psutil
 import pytest
@@ -14,10 +11,10 @@ import pytest
 from config.faults import Fault
 from controller.devices import Devices
 from controller.wiring import camera_component
+from drivers import gauges
 
 from .rig import Rig
 
-THERMAL = Path("/sys/class/thermal")
 SAMPLE_SECONDS = 1.0
 HOTTEST_CELSIUS = 95
 LEAST_FREE_MB = 200
@@ -31,20 +28,6 @@ class Sample:
     celsius: float | None  # of the hottest sensor
     free_mb: float
     used_mb: float  # by this process and the detector's
-
-
-def hottest() -> float | None:
-    readings = []
-    for sensor in THERMAL.glob("thermal_zone*/temp"):
-        # A Jetson's sensors on blocks that are powered down fail when they are read.
-        with contextlib.suppress(OSError, ValueError), sensor.open("rb") as file:
-            readings.append(int(os.read(file.fileno(), 32)) / 1000)
-    return max(readings, default=None)
-
-
-def _used_mb() -> float:
-    this = psutil.Process()
-    return sum(process.memory_info().rss for process in (this, *this.children())) / 1e6
 
 
 async def sustain(devices: Devices, seconds: float) -> list[Sample]:
@@ -65,9 +48,8 @@ async def sustain(devices: Devices, seconds: float) -> list[Sample]:
                 await asyncio.sleep(0)
                 for part in devices.components.values():
                     part.check_deadline()
-            samples.append(
-                Sample(analysed / elapsed, hottest(), psutil.virtual_memory().available / 1e6, _used_mb())
-            )
+            free, used = psutil.virtual_memory().available, gauges.own_memory_bytes()
+            samples.append(Sample(analysed / elapsed, gauges.hottest_celsius(), free / 1e6, used / 1e6))
     return samples
 
 

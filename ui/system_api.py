@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, HTTPException
 from fastapi.responses import FileResponse
+from nicegui import app
 
 from controller import hardware_tests
 from controller.audit import audit_running
@@ -13,6 +14,7 @@ from controller.loan import Kind, Terms
 from models.readiness import Check
 
 from .metrics import metrics_routes
+from .trends import Trends
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Audit:
 def system_routes(commands: Commands) -> APIRouter:
     routes = APIRouter()
     routes.include_router(metrics_routes(commands.controller))
+    app.state.trends = Trends(commands.controller)  # kept whether or not a page is open
+    app.on_startup(app.state.trends.keep)
 
     @routes.get("/api/audit")
     async def audit() -> Audit:

@@ -10,5 +10,5 @@ from .draft import Draft
 
 @dataclass(eq=False, kw_only=True)
 class Overture(Draft):
-    purpose: Literal["reminder", "remark"]
+    purpose: Literal["reminder", "remark", "announcement"]
     audience: str  # as the gate takes it

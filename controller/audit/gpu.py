@@ -7,6 +7,7 @@ from pathlib import Path
 
 from config.faults import Fault
 from config.settings import Settings
+from drivers.gauges import JETSON_GPUS
 from models import weights
 from models.readiness import Check
 from models.worker import Worker
@@ -14,7 +15,7 @@ from models.worker import Worker
 from .verdicts import failed
 
 ROOT = Path("/")
-POWER_FOLDERS = ("sys/devices/platform/17000000.gpu/power", "sys/devices/platform/gpu.0/power")
+POWER_FOLDERS = tuple(f"{folder}/power" for folder in JETSON_GPUS)
 SIGNS_OF_A_GPU = ("etc/nv_tegra_release", "dev/nvidiactl")
 PROBE = "models.builtin.gpu_probe:GpuProbe"
 NO_GPU = "There is no NVIDIA GPU"

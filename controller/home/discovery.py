@@ -45,6 +45,7 @@ def entities(settings: MqttSettings) -> dict[str, Entity]:
         "sounds": Entity("sensor", "Sounds", {"state_topic": "~/sounds"}),
         "turn": Entity("event", "Turn", {"state_topic": "~/turn", "event_types": OUTCOMES}),
         "mute": Entity("switch", "Mute", {"state_topic": "~/mute", "command_topic": "~/mute/set"}),
+        "say": Entity("notify", "Say", {"command_topic": "~/say"}),
         "take_picture": Entity("button", "Take a picture", {"command_topic": "~/picture/take"}, pictures),
         "picture": Entity(
             "image", "Picture", {"image_topic": "~/picture", "content_type": "image/jpeg"}, pictures

@@ -7,9 +7,11 @@ import contextlib
 import json
 import ssl
 from collections.abc import AsyncIterator, Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from behaviors import announce
 from config.faults import Fault
 from config.home import MqttSettings, secret
 from drivers.camera import to_jpeg
@@ -103,7 +105,8 @@ class Broker:
         self.description = f"The broker at {settings.url}, under {base}"
         self._client, self._base, self._commands, self._news = client, base, commands, news
         self._retained: dict[str, str] = {}
-        self._handlers = {f"{base}/mute/set": self._mute}
+        self._refusals: asyncio.Queue[dict[str, str]] = asyncio.Queue(MOST_WAITING_COMMANDS)
+        self._handlers = {f"{base}/mute/set": self._mute, f"{base}/say": self._say}
         if settings.send_pictures:
             self._handlers[f"{base}/picture/take"] = self._take_picture
 
@@ -116,7 +119,8 @@ class Broker:
         await self._publish("availability", "online", retain=True)
 
     async def watch(self, fresh: Callable[[], None]) -> None:
-        await until_one_ends(self._news.follow(self._tell_status, self._tell_turn), self._obey())
+        following = self._news.follow(self._tell_status, self._tell_turn)
+        await until_one_ends(following, self._obey(), self._tell_refusals())
 
     async def _tell_status(self, status: Status) -> None:
         for topic, payload in discovery.states(status).items():
@@ -135,8 +139,18 @@ class Broker:
             try:
                 await self._handlers[message.topic.value](message.payload.decode(errors="replace").strip())
             except Fault as fault:
-                command = message.topic.value.removeprefix(f"{self._base}/")
-                await self._publish("refused", json.dumps({"command": command, "reason": str(fault)}))
+                self._refuse(message.topic.value.removeprefix(f"{self._base}/"), fault)
+
+    def _refuse(self, command: str, fault: Fault) -> None:
+        with contextlib.suppress(asyncio.QueueFull):  # a flood has had its answer many times already
+            self._refusals.put_nowait({"command": command, "reason": str(fault)})
+
+    async def _tell_refusals(self) -> None:
+        while True:
+            await self._publish("refused", json.dumps(await self._refusals.get()))
+
+    async def _say(self, text: str) -> None:
+        announce.ask_for(self._commands.controller.board, text, partial(self._refuse, "say"))
 
     async def _mute(self, payload: str) -> None:
         if payload.upper() not in ("ON", "OFF"):

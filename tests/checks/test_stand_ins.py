@@ -8,6 +8,7 @@ import itertools
 import time
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -219,9 +220,9 @@ async def test_unplugging(rig_with, monkeypatch, steps, cause):
 
 async def test_load(rig_with, monkeypatch, tmp_path):
     for zone, reading in enumerate(["48500\n", "96000\n", ""]):
-        (tmp_path / f"thermal_zone{zone}").mkdir()
-        (tmp_path / f"thermal_zone{zone}/temp").write_text(reading)
-    monkeypatch.setattr(load, "THERMAL", tmp_path)
+        (folder := tmp_path / f"sys/class/thermal/thermal_zone{zone}").mkdir(parents=True)
+        (folder / "temp").write_text(reading)
+    monkeypatch.setattr(load.gauges, "ROOT", tmp_path)
     monkeypatch.setattr(load, "SAMPLE_SECONDS", 0.05)
     rig, door = rig_with(cameras=DOOR), Part()
     samples = await load.sustain(devices_of(rig, detector=Part(), camera_door=door), 0.2)
@@ -251,7 +252,7 @@ def test_an_engine_that_disagrees(rig_with, monkeypatch, pose_checkpoint):  # no
                 return await super().call(method, *arguments)
             return next(engines) if method == "engine" else "no GPU"
 
-    engines = iter([pose_checkpoint, pose_checkpoint.with_name("yolo11n-pose.yaml")])
+    engines = iter([pose_checkpoint, Path("yolo11n-pose.yaml")])
     monkeypatch.setattr(tensorrt, "Worker", WithoutGpu)
     monkeypatch.setattr(gpu, "is_present", lambda: True)
     monkeypatch.setattr(gpu, "engine", lambda *_: gpu.Check("tensorrt", "pass", ""))

@@ -27,11 +27,12 @@ def test_the_system_page(stopped_egg, browse, broker):  # noqa: F811
     expect(page.get_by_test_id("audit")).to_contain_text("SQLite finds no damage")
     expect(page.get_by_test_id("links")).to_contain_text("under egg/kitchen")
     for name in ("echo", "speech", "dsp", "camera", "tensorrt"):
-        page.get_by_role("checkbox", name=name).click()
+        page.get_by_role("checkbox", name=name, exact=True).click()
     page.get_by_role("button", name="Run the tests").click()
     expect(page.get_by_test_id("hwtest")).to_contain_text("0 passed, 3 failed, 1 skipped")
     expect(page.get_by_test_id("hwtest")).to_contain_text("plug it in")
-    page.screenshot(path="/tmp/home_system.png", full_page=True)
+    expect(page.get_by_role("figure", name="Parts with a fault").locator(".now")).to_have_text("1")
+    assert page.get_by_role("figure", name="CPU").locator("path").get_attribute("d")
     junit = egg.http.get(page.get_by_role("link", name="JUnit report").get_attribute("href")).text
     assert "plug it in" in junit and "Traceback" not in junit
 

@@ -13,6 +13,7 @@ from .machine import Command, Machine, command, read, write
 from .plan import Step
 from .units import FILES, SIGNATURE, file_step
 
+PINS = FILES / "jetson-pins.txt"
 TORCH_IMAGE = "dustynv/l4t-pytorch:r36.2.0"
 RELEASES_OF_THE_IMAGE = ((36, 2), (36, 3))  # later ones have another CUDA and cuDNN
 _IN_THE_IMAGE = "/usr/local/lib/python3.10/dist-packages"
@@ -39,7 +40,7 @@ def resolve(venv: Path, wanted: Path | str, into: Path, *more: object, feed: str
     """Lists each package that `wanted` needs on a Jetson, Torch apart, to be installed with --no-deps."""
     return command(
         *(venv / "bin/uv", "pip", "compile", wanted, *more, "--output-file", into, "--quiet"),
-        *("--constraints", FILES / "jetson-pins.txt", "--no-python-downloads", "--native-tls"),
+        *("--constraints", PINS, "--python", venv / "bin/python", "--system-certs"),
         *("--python-version", "3.10", "--python-platform", "aarch64-manylinux_2_35"),
         *("--only-binary", ":all:", "--no-binary", "pyalsaaudio"),
         *("--no-emit-package", "torch", "--no-emit-package", "torchvision"),
@@ -114,7 +115,7 @@ def _venv(machine: Machine, installation: Installation) -> Step:
             command(
                 machine.root / "usr/bin/python3.10", "-m", "venv", "--clear", "--system-site-packages", venv
             ),
-            command(pip, "install", "--upgrade", "pip", "uv"),
+            command(pip, "install", "--upgrade", "--constraint", PINS, "pip", "uv"),
         ],
         [command("rm", "-rf", venv)],
         _NETWORK,
@@ -156,7 +157,7 @@ def _packages(installation: Installation, for_tests: bool) -> Step:
     venv, pip = installation.venv, installation.program("pip")
     project, listing = installation.source / "pyproject.toml", venv / "packages.txt"
     mark = venv / ("test-packages.done" if for_tests else "packages.done")
-    recipe = f"{zlib.crc32(project.read_bytes() + (FILES / 'jetson-pins.txt').read_bytes()):08x}\n"
+    recipe = f"{zlib.crc32(project.read_bytes() + PINS.read_bytes()):08x}\n"
     return Step(
         f"Install Egg{' and its test tools' * for_tests}, each package with --no-deps",
         lambda: read(mark) == recipe,

@@ -133,4 +133,6 @@ class Machine:
             text=True,
             errors="replace",
             check=False,
+            # A question gets no terminal, or `sg` would ask for a password until the group is joined.
+            start_new_session=output is not None,
         )

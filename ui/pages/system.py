@@ -1,4 +1,4 @@
-"""The machine: present faults, the audit, the hardware tests, and the links to the rest of the home."""
+"""The machine: its load, faults, the audit, the hardware tests, and the links to the rest of the home."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import contextlib
 import subprocess
 from collections.abc import Sequence
 
-from nicegui import ui
+from nicegui import app, ui
 
 from controller import hardware_tests
 from controller.audit import audit_running
@@ -18,6 +18,7 @@ from controller.snapshot import ComponentState, Snapshot
 from models.readiness import Check
 
 from ..live import Live, card, telling_faults
+from ..trend_charts import trend_charts
 from .overview import health
 
 REPORT_SECONDS = 0.3
@@ -48,11 +49,10 @@ _RUN = _Run()
 
 
 async def draw(commands: Commands, live: Live) -> None:
-    with (
-        ui.element()
-        .classes("columns")
-        .style("grid-template-columns: repeat(auto-fit, minmax(min(480px, 100%), 1fr))")
-    ):
+    ui.add_head_html('<link rel="stylesheet" href="/static/system.css">')
+    with ui.element().classes("columns system"):
+        with card("Over time"):
+            trend_charts(app.state.trends)
         with ui.element().classes("stack"):
             with card("Faults"):
                 live.redraw(ui.element().classes("health").props("data-testid=faults"), _faulty, _faults)
@@ -82,11 +82,7 @@ def _links(snapshot: Snapshot) -> tuple[ComponentState, ...]:
 
 
 def _checks(checks: Sequence[Check]) -> None:
-    with (
-        ui.element()
-        .classes("health")
-        .style("grid-template-columns: fit-content(35%) max-content minmax(0, 1fr)")
-    ):
+    with ui.element().classes("health checks"):
         for check in checks:
             ui.label(check.name)
             ui.label(check.status).classes(f"chip {_CHIPS[check.status]}")
@@ -138,7 +134,7 @@ def _hardware_tests(commands: Commands) -> None:
                 _report(report, running, ours)
 
     ui.label("They borrow the devices, and play sounds. Keep the room quiet.").classes("quiet")
-    with ui.element().classes("health").style("grid-template-columns: max-content minmax(0, 1fr)"):
+    with ui.element().classes("health choices"):
         ticks = {}
         for name, covers in hardware_tests.TESTS.items():
             ticks[name] = ui.checkbox(name, value=name in hardware_tests.USUAL).props("dense")

@@ -130,9 +130,9 @@ class Conversation:
             case events.ChoseSilence() if turn.id == self.floor.owed:
                 self._end(turn, "stay_silent", turn.draft.reason)
             case events.ChoseToReply() if turn.id == self.floor.owed:
-                for older in self.turns[: self.turns.index(turn)]:
-                    self._give_way(older, "the person said something newer")
+                self._end_older_than(turn)
             case events.ReplyStarted() if self.floor.start_reply(turn.id, turn.revision):
+                self._end_older_than(turn)
                 turn.speak()
             case events.ReplyEnded() if turn.state == "speaking":
                 self._finish(turn)
@@ -180,6 +180,10 @@ class Conversation:
             self._end(held, "fail", str(held.draft.fault))
         elif held and not held.is_over:
             held.replace_draft(held.draft.again())
+
+    def _end_older_than(self, turn: Turn) -> None:
+        for older in self.turns[: self.turns.index(turn)]:
+            self._give_way(older, "the person said something newer")
 
     def _withdraw_overture(self) -> None:
         """Until it has begun, anybody else goes first."""

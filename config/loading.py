@@ -11,6 +11,7 @@ from pathlib import Path
 import platformdirs
 import yaml
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
 from .faults import UsageFault
 from .profiles import over_profile
@@ -25,16 +26,29 @@ def find_settings(named: Path | None) -> Path | None:
     """`--config`, then EGG_CONFIG, then the user's configuration directory, where a file is optional."""
     if chosen := named or os.environ.get("EGG_CONFIG"):
         return Path(os.path.expanduser(chosen))  # noqa: PTH111 (pathlib raises for an unknown user)
-    usual = platformdirs.user_config_path("egg") / "config.yaml"
-    return usual if usual.exists() else None
+    return usual_path() if usual_path().exists() else None
+
+
+def usual_path() -> Path:
+    return platformdirs.user_config_path("egg") / "config.yaml"
 
 
 def load_settings(path: Path | None) -> Settings:
-    if path is None:
-        return Settings()
-    root, values = _parse(path)
+    return Settings() if path is None else settings_in(read(path), path)
+
+
+def validated(values: object) -> Settings:
+    return Settings.model_validate(over_profile(_without_blanks(values)))
+
+
+def problem_in(error: ErrorDetails) -> str:
+    return _PLAINER.get(error["type"], error["msg"].removeprefix("Value error, "))
+
+
+def settings_in(content: bytes, path: Path) -> Settings:
+    root, values = parse(content, path)
     try:
-        return Settings.model_validate(over_profile(_without_blanks(values)))
+        return validated(values)
     except ValidationError as invalid:
         error = invalid.errors()[0]
         location, key = error["loc"], ".".join(map(str, error["loc"]))
@@ -42,7 +56,7 @@ def load_settings(path: Path | None) -> Settings:
         if error["type"] == "extra_forbidden":
             nearest = difflib.get_close_matches(str(location[-1]).lower(), _names_beside(location), 1, 0)
             raise UsageFault(f"{place}: {key} is not a setting", f"the nearest is {nearest[0]}") from None
-        problem = _PLAINER.get(error["type"], error["msg"].removeprefix("Value error, "))
+        problem = problem_in(error)
         raise UsageFault(f"{place}: {key or 'the file'}: {problem}", "correct it and try again") from None
 
 
@@ -61,17 +75,22 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def _parse(path: Path) -> tuple[yaml.Node | None, object]:
+def read(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise UsageFault(f"{path} is over {MAX_BYTES // 1000} kB", "check that it is a settings file")
+    except OSError as error:
+        raise UsageFault(f"Cannot read {path} ({error.strerror})", "check --config and EGG_CONFIG") from None
+    if len(content) > MAX_BYTES:
+        raise UsageFault(f"{path} is over {MAX_BYTES // 1000} kB", "check that it is a settings file")
+    return content
+
+
+def parse(content: bytes, path: Path) -> tuple[yaml.Node | None, object]:
+    try:
         loader = _Loader(content)
         root = loader.get_single_node()
         return root, (root and loader.construct_document(root)) or {}
-    except OSError as error:
-        raise UsageFault(f"Cannot read {path} ({error.strerror})", "check --config and EGG_CONFIG") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UsageFault(f"{path}, line {line}: {error.problem}", "correct the YAML and try again") from None

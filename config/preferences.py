@@ -3,6 +3,7 @@ locked store cannot undo a mute."""
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -28,6 +29,9 @@ class Choice(Section):
     value: str | float
     instead_of: str
     """The settings at the time. Once the file says something else, the file is the newer wish."""
+
+    def holds_over(self, settings: Settings) -> bool:
+        return self.instead_of == _basis(settings, self.section, self.key)
 
 
 class Preferences(Section):
@@ -56,10 +60,19 @@ class Preferences(Section):
             )
         return self.model_copy(update={"choices": tuple(kept)})
 
+    def yielding(self, edited: Collection[tuple[str, ...]], settings: Settings) -> Preferences:
+        """Less the choices that an edit overrules, so that none comes back when the file changes again."""
+        kept = (
+            choice
+            for choice in self.choices
+            if (choice.section, choice.key) not in edited and choice.holds_over(settings)
+        )
+        return self.model_copy(update={"choices": tuple(kept)})
+
     def over(self, settings: Settings) -> Settings:
         values = settings.model_dump()
         for choice in self.choices:
-            if choice.instead_of == _basis(settings, choice.section, choice.key):
+            if choice.holds_over(settings):
                 values[choice.section][choice.key] = choice.value
         try:
             return Settings.model_validate(values)

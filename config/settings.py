@@ -13,25 +13,12 @@ from .cognition import NoticingSettings, SocialSettings
 from .dreams import DreamSettings
 from .home import BridgeSettings, HardwareSettings, MqttSettings
 from .mapping import MapSettings
-from .secrets import hide_secrets
+from .panel import PanelSettings
+from .secrets import hide_in_url
 from .section import Section, Switch, is_loopback
 from .world import WorldSettings
 
 Rotation = Literal[0, 90, 180, 270]
-
-
-class PanelSettings(Section):
-    host: str = "127.0.0.1"
-    """The loopback address that the panel listens on."""
-    port: int = Field(default=8788, ge=0, le=65535)
-    """Its port; 0 picks a free one."""
-
-    @field_validator("host")
-    @classmethod
-    def _loopback_only(cls, host: str) -> str:
-        if not is_loopback(host):
-            raise ValueError("the panel has no TLS, so it stays on loopback (reach it with ssh -L)")
-        return host
 
 
 class AudioSettings(Section):
@@ -73,7 +60,7 @@ class CameraSettings(Section):
 
     @field_serializer("source", when_used="json")
     def _without_password(self, source: str) -> str:
-        return hide_secrets(source)
+        return hide_in_url(source)
 
 
 class DiscoverySettings(Switch):
@@ -155,7 +142,7 @@ class ServiceSettings(Section):
 
     @field_serializer("url", when_used="json")
     def _without_password(self, url: str | None) -> str | None:
-        return url and hide_secrets(url)
+        return url and hide_in_url(url)
 
 
 class AsrSettings(ServiceSettings):
@@ -230,22 +217,35 @@ class Settings(Section):
     device_name: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_-]{1,40}$")
     """Its name in MQTT topics and events, such as `kitchen`; made up once if left out."""
     panel: PanelSettings = PanelSettings()
+    """Where these pages are served, and whether phones can reach them."""
     mqtt: MqttSettings = MqttSettings()
+    """Join Home Assistant, or anything else on an MQTT broker."""
     bridge: BridgeSettings = BridgeSettings()
+    """Send events to a service of your own."""
     hardware: HardwareSettings = HardwareSettings()
+    """What the audit and the hardware tests expect."""
     audio: AudioSettings = AudioSettings()
+    """The microphone and the loudspeaker."""
     camera_discovery: DiscoverySettings = DiscoverySettings()
     """Add every V4L2 camera that is not listed, whenever it is plugged in."""
     cameras: tuple[CameraSettings, ...] = ()
+    """Cameras to use besides those that it finds by itself."""
     vision: VisionSettings = VisionSettings()
+    """What finds people and things in a picture, and how often."""
     activity: ActivitySettings = ActivitySettings()
     """Look less often at a still, empty room."""
     asr: AsrSettings = AsrSettings()
+    """Speech recognition."""
     chat: ChatSettings = ChatSettings()
+    """The model that writes replies."""
     tts: TtsSettings = TtsSettings()
+    """The voice."""
     sounds: SoundsSettings = SoundsSettings()
+    """Telling sounds apart."""
     memory: MemorySettings = MemorySettings()
+    """How long things are kept."""
     vlm: VlmSettings = VlmSettings()
+    """The model that describes pictures."""
     identity: IdentitySettings = IdentitySettings()
     """Recognise people by their faces. Switched off, people are counted, and nothing of them is stored."""
     object_learning: ObjectSettings = ObjectSettings()
@@ -253,6 +253,7 @@ class Settings(Section):
     ocr: OcrSettings = OcrSettings()
     """Read the text in view."""
     world: WorldSettings = WorldSettings()
+    """Quiet hours, and how the device is built."""
     web: WebSettings = WebSettings()
     """Let the chat model search the web and read pages. Its queries then leave this machine."""
     noticing: NoticingSettings = NoticingSettings()
@@ -262,6 +263,7 @@ class Settings(Section):
     map: MapSettings = MapSettings()
     """Keep a 3D map of the room."""
     dreams: DreamSettings = DreamSettings()
+    """Go over the day when the room is quiet."""
 
     @property
     def learns_objects(self) -> bool:

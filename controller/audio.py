@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import functools
 from collections.abc import AsyncIterator, Callable, Sequence
 
 import numpy as np
@@ -27,20 +28,20 @@ class SoundCard:
         self._settings = settings
         self._outlet = outlet
         self._listener = listener
-        self._input, self._output = DeviceName(settings().input), DeviceName(settings().output)
+        self._device = functools.cache(DeviceName)  # each remembers the card that it found
         self._canceller: EchoCanceller | None = None
         self.hears_through_array = False
         self.floor_is_free = True  # no onset or pause is being timed
 
     @contextlib.asynccontextmanager
     async def microphone(self) -> AsyncIterator[Microphone]:
-        loop = asyncio.get_running_loop()
+        loop, device = asyncio.get_running_loop(), self._device(self._settings().input)
         ear = await asyncio.to_thread(lambda: Ear(self._settings().input_gain, EchoCanceller()))
 
         def deliver(samples: Samples) -> None:
             loop.call_soon_threadsafe(self._listener, ear.hear(samples))
 
-        async with Microphone(self._input, deliver, lambda: self.floor_is_free) as microphone:
+        async with Microphone(device, deliver, lambda: self.floor_is_free) as microphone:
             self._canceller, self.hears_through_array = (
                 ear.canceller,
                 RESPEAKER_CARD in microphone.description,
@@ -53,7 +54,7 @@ class SoundCard:
             if self._canceller and not array_cancels:
                 self._canceller.played(frame)
 
-        loudspeaker = Loudspeaker(self._output, self._outlet, played)
+        loudspeaker = Loudspeaker(self._device(self._settings().output), self._outlet, played)
         return loudspeaker
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import functools
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Collection, Coroutine, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -16,15 +16,15 @@ from behaviors.remind import wishes
 from behaviors.sense import actions
 from config.faults import Fault
 from config.preferences import Preferences
+from config.schema import Key
 from config.settings import Settings
 from config.zones import Zone
 from drivers.ear import Ear
 from drivers.echo import EchoCanceller
 from drivers.sound import Samples
-from models import weights
 from store.records import TurnRecord
 
-from . import zoning
+from . import reconfiguring, zoning
 from .audio import Line
 from .capabilities import Capabilities, check_capabilities
 from .debugger import Debugger
@@ -70,6 +70,15 @@ class Commands:
         self._prefer(Preferences.load(self._configured.data_dir))
 
     @property
+    def preferences(self) -> Preferences:
+        return self._preferences
+
+    @property
+    def configured(self) -> Settings:
+        """The settings under the choices."""
+        return self._configured
+
+    @property
     def settings(self) -> Settings:
         return self.controller.parts.settings
 
@@ -100,11 +109,16 @@ class Commands:
     @_on_control_loop
     async def choose(self, section: str, key: str, value: str | float | None) -> None:
         preferences = self._preferences.choosing(self._configured, section, key, value)
-        new = set(weights.needed(preferences.over(self._configured))) - set(weights.needed(self.settings))
-        if missing := " ".join(sorted(name for name in new if not weights.is_present(name))):
+        if missing := " ".join(reconfiguring.downloads(self.settings, preferences.over(self._configured))):
             raise Fault("That needs a download", f"first run `egg-controller models pull {missing}`")
         self._prefer(preferences)
-        self.controller.parts.components["microphone" if section == "audio" else section].restart()
+        await self._save()
+
+    @_on_control_loop
+    async def reconfigure(self, saved: Settings, edited: Collection[Key]) -> None:
+        """Take up what can change without a restart. An edited key overrules an earlier choice."""
+        self._configured = reconfiguring.taken_up(self._configured, saved)
+        self._prefer(self._preferences.yielding(edited, saved))
         await self._save()
 
     @_on_control_loop
@@ -202,7 +216,7 @@ class Commands:
 
     def _prefer(self, preferences: Preferences) -> None:
         controller = self.controller
-        controller.parts.settings = preferences.over(self._configured)
+        reconfiguring.take_up(controller, preferences.over(self._configured))
         self._preferences = preferences
         controller.conversation.set_muted(preferences.muted)
         if preferences.muted:

@@ -50,7 +50,8 @@ class Component(Generic[Part]):
     def switch(self, on: bool) -> None:
         self._then_follow(self.machine.enable if on else self.machine.disable)
 
-    def restart(self) -> None:
+    def restart(self, opener: Opener | None = None) -> None:
+        self._opener = opener or self._opener
         if self.machine.state != "disabled":
             self.switch(False)
             self.switch(True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
@@ -95,11 +95,19 @@ class Parts:
     def add(self, name: str, opener: Opener, patience: Patience) -> None:
         self.components = self.components | {name: self._component(name, opener, patience, True)}
 
+    def reopen(self, names: Collection[str]) -> None:
+        """As the settings now say."""
+        for name, opener, *_, needed in [*self._table(), *lens_table(self.settings)] if names else ():
+            if name in names:
+                (self._lenses | self.components)[name].restart(self._opener(name, opener, needed))
+
     def _component(self, name: str, opener: Opener, patience: Patience, needed: object) -> Component[Any]:
+        return Component(name, self._opener(name, opener, needed), patience, self._clock, self._wake)
+
+    def _opener(self, name: str, opener: Opener, needed: object) -> Opener:
         stand_in = self._stand_ins.get(name, opener if needed else None)
-        if stand_in is None:
-            self._unused.add(name)
-        return Component(name, stand_in or opener, patience, self._clock, self._wake)
+        self._unused = self._unused - {name} if stand_in else self._unused | {name}
+        return stand_in or opener
 
     def _table(self) -> list[tuple[str, Opener, Patience, object]]:
         """Each part's name, how to open it, how long to wait for it, and whether these settings need it."""

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-import typing
-from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import BaseModel
-
+from config.schema import EACH, Entry, entries
 from config.settings import CameraSettings, Settings
 from controller.diagrams import MACHINES, machine_mermaid, tree_text
 from controller.loop import Controller
+from controller.reconfiguring import needs_restart
 from drivers.clock import SystemClock
 
 PAGES = ("architecture.md", "settings.md")
@@ -29,28 +27,18 @@ def _generate(name: str) -> str:
     if name == "tree":
         settings = Settings(cameras=(CameraSettings(id="door", source="/dev/video0"),))
         return f"```\n{tree_text(Controller(settings, SystemClock()).snapshot.tree)}\n```"
-    return "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *_setting_rows(Settings, "")])
+    return "\n".join(
+        ["| Key | Default | Meaning | Restart |", "|---|---|---|---|", *map(_setting_row, entries())]
+    )
 
 
-def _setting_rows(section: type[BaseModel], prefix: str, note: str = "") -> Iterator[str]:
-    for name, field in section.model_fields.items():
-        kind: typing.Any = field.annotation
-        inner = (typing.get_args(kind) or (kind,))[0]
-        if isinstance(inner, type) and issubclass(inner, BaseModel):
-            path = f"{prefix}{name}{'[]' * (inner is not kind)}."
-            yield from _setting_rows(inner, path, field.description or "")
-            continue
-        default = (
-            "needed"
-            if field.is_required()
-            else ""
-            if field.default_factory
-            else f"`{json.dumps(field.default)}`"
-        )
-        choices = typing.get_args(kind) if typing.get_origin(kind) is typing.Literal else ()
-        one_of = f" One of {', '.join(f'`{choice}`' for choice in choices)}." if choices else ""
-        meaning = " ".join(((name == "enabled" and note) or field.description or note).split())
-        yield f"| `{prefix}{name}` | {default} | {meaning}{one_of} |"
+def _setting_row(entry: Entry) -> str:
+    field, key = entry.field, ".".join(entry.key).replace(f".{EACH}", EACH)
+    default = (
+        "needed" if field.is_required() else "" if field.default_factory else f"`{json.dumps(field.default)}`"
+    )
+    one_of = f" One of {', '.join(f'`{choice}`' for choice in entry.choices)}." if entry.choices else ""
+    return f"| `{key}` | {default} | {entry.meaning}{one_of} | {'yes' * needs_restart(entry.key)} |"
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def start_logging(data_dir: Path) -> None:
     file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     logging.raiseExceptions = False  # a full disk is the store's fault to report
     logging.basicConfig(format="%(message)s", handlers=[logging.StreamHandler(), file])
-    for package in ("controller", "tools"):
+    for package in ("controller", "tools", "ui"):
         logging.getLogger(package).setLevel(logging.INFO)
 
 

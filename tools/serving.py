@@ -7,10 +7,12 @@ import contextlib
 import gc
 import importlib
 import logging
+import os
 import socket
 import sys
 import threading
 from collections.abc import AsyncIterator, Callable
+from pathlib import Path
 
 from config.settings import Settings
 from controller import instance
@@ -21,6 +23,7 @@ from drivers.clock import SystemClock
 from drivers.systemd import ServiceManager
 from drivers.v4l2 import Hotplug, with_discovered_cameras
 from models import lenses
+from ui.host import Host
 from ui.listening import listening
 
 from . import running
@@ -30,8 +33,12 @@ HOTPLUG_SECONDS = 1
 log = logging.getLogger(__name__)
 
 
-def serve(settings: Settings) -> None:
-    with instance.claim(settings.data_dir), listening(settings.panel) as (listener, url):
+def serve(configured: Settings, file: Path, port: int | None) -> None:
+    host, panel = Host(file, configured), configured.panel
+    if port is not None:
+        panel = panel.model_copy(update={"port": port})
+    settings = configured.model_copy(update={"panel": panel})
+    with instance.claim(settings.data_dir), listening(panel.host, panel.port) as (listener, url):
         running.start_logging(settings.data_dir)
         systemd = ServiceManager(SystemClock())
         settings = with_discovered_cameras(settings)
@@ -42,11 +49,17 @@ def serve(settings: Settings) -> None:
             running.fetch(models)
         address = instance.PanelAddress(url, instance.token(settings.data_dir))
         with contextlib.suppress(KeyboardInterrupt):
-            running.run_until_signalled(_run(settings, listener, address, systemd))
+            running.run_until_signalled(_run(settings, listener, address, systemd, host))
+    if host.restart_wanted and not systemd.is_present:  # which starts it again by itself
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
 
 async def _run(
-    settings: Settings, listener: socket.socket, address: instance.PanelAddress, systemd: ServiceManager
+    settings: Settings,
+    listener: socket.socket,
+    address: instance.PanelAddress,
+    systemd: ServiceManager,
+    host: Host,
 ) -> None:
     controller = Controller(settings, SystemClock())
     commands = Commands(controller)
@@ -55,7 +68,7 @@ async def _run(
 
     async def load_panel() -> None:
         server = await asyncio.to_thread(importlib.import_module, "ui.server")
-        await panel.enter_async_context(server.serving(commands, listener, address.token))
+        await panel.enter_async_context(server.serving(commands, listener, address.token, host))
 
     # The panel opens last, so that hearing does not wait for it, and closes last, so that turns are returned.
     async with (
@@ -74,21 +87,21 @@ async def _run(
                 print(f"Sign in: {address.sign_in_link}", file=sys.stderr)
             systemd.ready()
             try:
-                await _run_without_stalls(controller, systemd.feed_watchdog)
+                await _run_without_stalls(controller, systemd.feed_watchdog, host)
             finally:
                 systemd.stopping()
 
 
-async def _run_without_stalls(controller: Controller, after_tick: Callable[[], None]) -> None:
+async def _run_without_stalls(controller: Controller, after_tick: Callable[[], None], host: Host) -> None:
     sys.setswitchinterval(0.001)  # how long the audio threads may wait for the interpreter
 
-    def all_open() -> bool:
+    def should_restart() -> bool:
         after_tick()
-        return not controller.parts.opening
+        return host.restart_wanted
 
-    await controller.run(until=all_open)
+    await controller.run(until=lambda: should_restart() or not controller.parts.opening)
     gc.freeze()  # or each full collection would walk every loaded library, and hold up a reply
-    await controller.run(until=after_tick)
+    await controller.run(until=should_restart)
 
 
 @contextlib.asynccontextmanager

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import secrets
+from collections.abc import Collection
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from config.settings import is_loopback
+from config.section import is_loopback
+
+from .host import Host
 
 MAX_BODY_BYTES = 16 << 20
 MAX_PHOTOS_BODY_BYTES = 112 << 20  # four photos and a recording
@@ -23,17 +26,27 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
+_CHALLENGE = {"WWW-Authenticate": "Bearer"}
+_SIGN_IN_PAGE = """<!doctype html><html lang="en"><title>Egg: Sign in</title>
+<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="dark">
+<link rel="icon" href="data:,">
+<body style="font: 17px/1.5 sans-serif; max-width: 32em; margin: 15vh auto; padding: 1em">
+<h1>Not signed in</h1><p>On the device, run <code>egg-controller open</code> for the link.
+<p>On a phone, scan a new code from <b>Settings</b> in a browser that is signed in."""
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str) -> None:
+    def __init__(self, app: ASGIApp, token: str, host: Host) -> None:
         self._app = app
+        self._host = host
         self._token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                headers.setdefault("Cache-Control", "no-cache")  # or an update would leave old scripts in use
             await send(message)
 
         instead = None if scope["type"] == "lifespan" else self._instead(HTTPConnection(scope))
@@ -46,23 +59,32 @@ class Guard:
         """The response to give in the application's place, if any."""
         headers, path = request.headers, request.scope["path"]
         host = headers.get("host", "")
-        if not _names_this_machine(host):
+        secure = request.scope["scheme"] in ("https", "wss")
+        own_origin = f"{'https' if secure else 'http'}://{host}"
+        # An address cannot be pointed elsewhere as a name can, so the one that was dialled is always right.
+        dialled = request.scope["server"][0].removeprefix("::ffff:")
+        if not _is_among(host, (dialled, *self._host.tls.names) if secure and self._host.tls else ()):
             return _refusal(403, "This Host is not the panel's.")
-        if headers.get("origin", f"http://{host}") != f"http://{host}":
+        if headers.get("origin", own_origin) != own_origin:
             return _refusal(403, "Requests from another origin are refused.")
         if path == "/health":
             return None
         # Browsers share cookies between ports, so each panel names its own.
         cookie = f"egg_{request.scope['server'][1]}"
-        if path == "/" and self._is_token(request.query_params.get("token")):
+        query = request.query_params
+        if path == "/" and (self._is_token(query.get("token")) or self._host.redeem(query.get("code", ""))):
             welcome = RedirectResponse("/", 303)
-            welcome.set_cookie(cookie, self._token, COOKIE_SECONDS, httponly=True, samesite="lax")
+            welcome.set_cookie(
+                cookie, self._token, COOKIE_SECONDS, secure=secure, httponly=True, samesite="lax"
+            )
             return welcome
         scheme, _, bearer = headers.get("authorization", "").partition(" ")
         if not (
             self._is_token(request.cookies.get(cookie))
             or (scheme.lower() == "bearer" and self._is_token(bearer))
         ):
+            if "text/html" in headers.get("accept", ""):
+                return HTMLResponse(_SIGN_IN_PAGE, 401, _CHALLENGE)
             return _refusal(401, "Not signed in; run `egg-controller open` for the link.")
         if "transfer-encoding" in headers:
             return _refusal(411, "A request needs a Content-Length.")
@@ -75,12 +97,14 @@ class Guard:
         return secrets.compare_digest((offered or "").encode(errors="replace"), self._token.encode())
 
 
-def _names_this_machine(host: str) -> bool:
+def _is_among(host: str, names: Collection[str]) -> bool:
+    """Loopback always is."""
     try:
-        return "@" not in host and is_loopback(urlsplit(f"//{host}").hostname or "")
+        name = urlsplit(f"//{host}").hostname or ""
     except ValueError:
         return False
+    return "@" not in host and (is_loopback(name) or name in names)
 
 
 def _refusal(status: int, detail: str) -> Response:
-    return JSONResponse({"detail": detail}, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
+    return JSONResponse({"detail": detail}, status, _CHALLENGE if status == 401 else None)

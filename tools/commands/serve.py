@@ -17,13 +17,14 @@ Port = Annotated[
 
 def serve(ctx: typer.Context, port: Port = None) -> None:
     """Run the controller and its panel."""
+    from config.loading import find_settings, usual_path
+
     settings = invocation.settings(ctx)
-    if port is not None:
-        settings = settings.model_copy(update={"panel": settings.panel.model_copy(update={"port": port})})
+    path = find_settings(ctx.find_root().obj) or usual_path()
 
     from .. import serving
 
-    serving.serve(settings)
+    serving.serve(settings, path.absolute(), port)
 
 
 def open(ctx: typer.Context) -> None:

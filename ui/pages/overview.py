@@ -1,8 +1,9 @@
-"""The first page: the conversation, the parts' health and the cameras."""
+"""The first page: what it can do just now, the conversation, the cameras and the parts' health."""
 
 from __future__ import annotations
 
 import time
+from functools import partial
 
 from nicegui import ui
 from nicegui.events import GenericEventArguments
@@ -13,14 +14,28 @@ from controller.snapshot import ComponentState, Snapshot, TurnState
 from store.records import TurnRecord
 
 from .. import cameras, photos
+from ..abilities import Ability
+from ..first_check import FirstCheck, abilities_now
+from ..inspector.rows import action
 from ..live import Live, card, telling_faults
+from ..settings.form import link_to
 from ..shapes import Turn
 from ..turn_list import TurnList
 
 PREVIEW_SECONDS = 0.2
+VERDICTS = {
+    "yes": ("check_circle", "It can {}"),
+    "partly": ("warning", "It can partly {}"),
+    "starting": ("hourglass_top", "Getting ready to {}"),
+    "off": ("do_not_disturb_on", "It does not {}"),
+    "no": ("error", "It cannot {}"),
+}
 
 
 async def draw(commands: Commands, live: Live) -> None:
+    glance = ui.element().classes("wide abilities")
+    live.redraw(glance, partial(abilities_now, commands), _abilities)
+    check = FirstCheck(commands)
     with ui.element().classes("columns"):
         with card("Conversation"):
             await _conversation(commands, live)
@@ -28,7 +43,27 @@ async def draw(commands: Commands, live: Live) -> None:
             with card("Cameras"):
                 cameras.for_each_camera(live, lambda camera: _camera(camera, live))
             with card("Health"):
-                live.redraw(ui.element().classes("health"), lambda snapshot: snapshot.components, health)
+                live.redraw(ui.element().classes("health"), lambda snapshot: snapshot.components, _in_use)
+                action("Check microphone, loudspeaker and cameras", check.begin).classes("self-start")
+
+
+def _abilities(abilities: tuple[Ability, ...]) -> None:
+    for ability in abilities:
+        icon, words = VERDICTS[ability.verdict]
+        with ui.element("section").classes(f"panel ability {ability.verdict}") as box:
+            box.props(f"data-ability={ability.name} data-verdict={ability.verdict}")
+            with ui.row(wrap=False).classes("items-center gap-2"):
+                ui.icon(icon, size="22px")
+                ui.label(words.format(ability.name.lower())).classes("heading")
+            ui.label(ability.detail).classes("quiet")
+            if ability.section:
+                link_to(ability.section, "Set it up")
+
+
+def _in_use(components: tuple[ComponentState, ...]) -> None:
+    health(tuple(part for part in components if part.state != "disabled"))
+    if resting := [part.name for part in components if part.state == "disabled"]:
+        ui.label(f"Not in use: {', '.join(resting)}").classes("quiet col-span-full")
 
 
 async def _conversation(commands: Commands, live: Live) -> None:
@@ -47,7 +82,7 @@ async def _conversation(commands: Commands, live: Live) -> None:
     photos.PendingList(commands)
     with ui.row(wrap=False).classes("w-full items-center"):
         box = ui.input(placeholder="Type to Egg").on("keydown.enter", send).classes("grow")
-        box.props(f'outlined dense autofocus maxlength={MAX_TEXT_CHARACTERS} aria-label="Type to Egg"')
+        box.props(f'outlined dense maxlength={MAX_TEXT_CHARACTERS} aria-label="Type to Egg"')
         photos.picker(box)
         ui.button("Send", on_click=send).props("unelevated text-color=black")
     with ui.row().classes("items-center"):

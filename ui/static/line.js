@@ -37,7 +37,7 @@ async function connect() {
   context.createMediaStreamSource(stream).connect(microphone);
 
   const speaker = loudspeaker();
-  const socket = new WebSocket(`ws://${location.host}/api/line?rate=${context.sampleRate}`);
+  const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/line?rate=${context.sampleRate}`);
   socket.binaryType = "arraybuffer";
   socket.onopen = () => (microphone.port.onmessage = ({ data }) => socket.readyState === 1 && socket.send(data));
   socket.onmessage = ({ data }) => (data === "stop" ? speaker.stop() : speaker.play(new Int16Array(data)));

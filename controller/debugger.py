@@ -9,17 +9,19 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal
+from typing import Literal, TypeVar
 
 from py_trees.behaviour import Behaviour
 from py_trees.common import Status
 
-from behaviors.nodes import Question
+from behaviors.nodes import Leaf, Question
 from config.faults import Fault, UsageFault, as_fault
 
 from .machine import Moved
 from .observer import Observer
 from .wiring import Parts
+
+_Item = TypeVar("_Item")
 
 FORCED = "forced in debug mode"
 
@@ -87,7 +89,7 @@ class Debugger:
     def force(self, id: str, status: str | None) -> None:
         """None lets the node answer for itself again."""
         node, forced = self._node(id), dict(self._on.forced)
-        if not getattr(node, "forceable", True):
+        if not can_force(node):
             raise UsageFault(f"“{node.name}” cannot be forced: it keeps the turns true", "force another node")
         if status is not None:
             vars(node)["tick"] = partial(_forced_tick, node, _status(status))
@@ -159,6 +161,10 @@ class Debugger:
         return node
 
 
+def can_force(node: Behaviour) -> bool:
+    return not isinstance(node, Leaf) or node.forceable
+
+
 def _forced_tick(node: Behaviour, status: Status) -> Iterator[Behaviour]:
     if isinstance(node, Question):
         node.why_not()  # some questions leave what they found for the next leaf
@@ -172,5 +178,5 @@ def _status(name: str) -> Status:
     return Status[name]
 
 
-def _with(items: frozenset, item: object, wanted: bool) -> frozenset:
+def _with(items: frozenset[_Item], item: _Item, wanted: bool) -> frozenset[_Item]:
     return items | {item} if wanted else items - {item}

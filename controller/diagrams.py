@@ -18,12 +18,17 @@ MACHINES: dict[str, type[StateMachine]] = {"Floor": Floor, "Turn": Turn, "Recove
 _SHAPES = {"parallel": "parallelogram", "selector": "octagon", "sequence": "box", "leaf": "ellipse"}
 
 
-def machine_mermaid(machine: type[StateMachine]) -> str:
+def machine_edges(machine: type[StateMachine]) -> list[tuple[str, str, str]]:
+    """Each source and destination that the table joins, with the triggers that do."""
     triggers: dict[tuple[str, str], dict[str, None]] = {}
     for row in machine.TABLE:
         for source in row.sources.split():
             triggers.setdefault((source, row.dest), {})[row.trigger] = None
-    edges = [f"  {source} -->|{', '.join(names)}| {dest}" for (source, dest), names in triggers.items()]
+    return [(source, dest, ", ".join(names)) for (source, dest), names in triggers.items()]
+
+
+def machine_mermaid(machine: type[StateMachine]) -> str:
+    edges = [f"  {source} -->|{triggers}| {dest}" for source, dest, triggers in machine_edges(machine)]
     states = [f"  {state}([{state}]):::state_{state}" for state in machine.STATES]
     return "\n".join(["flowchart TB", *states, *edges])
 

@@ -35,6 +35,7 @@ class Observer:
         self.arrivals: list[Step] = []  # the nodes whose status was new in the latest tick
         self._tree, self._board, self._conversation = tree, board, conversation
         self._machines: dict[str, StateMachine] = {}
+        self._machines_are_new = True
         self._last_turn: Turn | None = None
         self._moves: list[Moved] = []
         self._recorded = self.latest
@@ -58,6 +59,7 @@ class Observer:
     def take_moves(self, components: Mapping[str, Component[Any]]) -> list[Moved]:
         """Those that no earlier call has returned."""
         if len(self._machines) != len(components) + 1:
+            self._machines_are_new = True
             self._machines = {"floor": self._conversation.floor}
             self._machines |= {name: component.machine for name, component in components.items()}
         moves = [move for name, it in self._machines.items() if it.untaken for move in it.take_moves(name)]
@@ -69,10 +71,10 @@ class Observer:
 
     def put_away(self, turn: Turn) -> None:
         """It stays in the picture until another turn opens."""
-        self._last_turn = turn
+        self._last_turn = turn  # one at most is put away in a tick, so its moves are still taken
 
     def record(self, thorough: bool) -> None:
-        now, state, changes = self._board.clock.now(), self.timeline.state, {}
+        now, changes = self._board.clock.now(), {}
         number, _, steps, stamps, _ = self.latest
         self.arrivals = []
         if steps == self._recorded.steps:
@@ -80,7 +82,8 @@ class Observer:
         else:
             steps = self._shared(steps)
             changes = self._node_changes(steps, now)
-        if self._moves or "machine:floor" not in state or len(self._machines) != state["machines"]:
+        if self._moves or self._machines_are_new:
+            self._machines_are_new = False
             changes |= self._unlike_state(self._machine_rows())
         # While a person waits for an answer, the blackboard is read no more often than in a quiet room.
         urgent = changes and (thorough or not self._board.someone_waits)
@@ -97,7 +100,7 @@ class Observer:
             node.feedback_message = ""
         self.timeline.clear()
         self._paths.clear()
-        self._last_turn = None
+        self._last_turn, self._machines_are_new, self._board_read_at = None, True, -math.inf
         self.latest = self.latest._replace(
             steps=tuple((id, status, "") for id, status, _ in self.latest.steps)
         )
@@ -120,7 +123,8 @@ class Observer:
         was, _, since, last_run, run_seconds, counts = self.timeline.state.get(id) or NodeRow()
         if status == was:
             return status, reason, since, last_run, run_seconds, counts
-        self.arrivals.append((id, status, reason))
+        if self._recorded.steps:  # after forgetting, every status only looks new
+            self.arrivals.append((id, status, reason))
         if was == "RUNNING":
             last_run, run_seconds = status, now - since
         if status != "INVALID" or was == "RUNNING":
@@ -132,7 +136,6 @@ class Observer:
         turns = self._conversation.turns or filter(None, [self._last_turn])
         return {
             **{f"machine:{name}": _machine_row(machine) for name, machine in self._machines.items()},
-            "machines": len(self._machines),
             "turns": tuple((turn.id, _machine_row(turn)) for turn in turns),
         }
 

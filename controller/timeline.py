@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import bisect
 import itertools
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -54,6 +55,27 @@ class Past:
         for moment in self.moments[: index + 1]:
             state.update(moment.changes)
         return state
+
+    def index_at(self, at: float) -> int:
+        """Of the moment that was the latest then."""
+        return max(bisect.bisect_right(self.moments, at, key=lambda moment: moment.tick.at) - 1, 0)
+
+    def index_beside(self, serial: int, later: bool, wanted: Callable[[Moment], object]) -> int:
+        """Of the nearest wanted moment in that direction, or of this one if there is none."""
+        index = min(max(serial - self.moments[0].serial, 0), len(self.moments) - 1)
+        indices = range(index + 1, len(self.moments)) if later else range(index - 1, -1, -1)
+        return next((each for each in indices if wanted(self.moments[each])), index)
+
+    def index_of_turn(self, turn_id: str) -> int | None:
+        """Of the moment that its reply began, or else of its last move."""
+        found = None
+        for index, moment in enumerate(self.moments):
+            for moved in moment.tick.moves:
+                if moved.machine == turn_id:
+                    if moved.move.dest == "speaking":
+                        return index
+                    found = index
+        return found
 
 
 class Timeline:

@@ -1,98 +1,165 @@
-"""The live tree, and the machines drawn from their tables."""
+"""The debugger. This sends the timeline's state and takes orders; static/tree_page.js draws it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+import asyncio
+import contextlib
+import functools
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
 
 from nicegui import ui
+from nicegui.events import GenericEventArguments
 
+from behaviors.sense.sight import Lenses
+from config.faults import Fault
+from controller.board_access import KEYS, board_access
 from controller.commands import Commands
-from controller.diagrams import MACHINES, machine_mermaid
-from controller.machine import Move
-from controller.snapshot import Node, Snapshot, TurnState
+from controller.component import Component
+from controller.debugger import Debugger, can_force
+from controller.diagrams import MACHINES, machine_edges
+from controller.loop import Controller
+from controller.snapshot import Shape, Snapshot
+from controller.timeline import KEPT_SECONDS, Moment, Past, State, Tick
 
-from ..live import Live, card
+from ..live import Live, telling_faults
 
-# A sign as well as a colour, for those who cannot tell the colours apart.
-_SIGNS = {"SUCCESS": "✓", "FAILURE": "✗", "RUNNING": "▶", "INVALID": "·"}
-_LAST_RUN = {"SUCCESS": "succeeded", "FAILURE": "failed", "INVALID": "was stopped"}
-_MERMAID = {
-    "theme": "dark",
-    "themeVariables": {"fontSize": "15px", "edgeLabelBackground": "#1b1d21"},
-    "flowchart": {"nodeSpacing": 14, "rankSpacing": 22, "padding": 8},
+_ORDERS: dict[str, Callable[..., None]] = {
+    order.__name__: order
+    for order in (
+        Debugger.end,
+        Debugger.hold,
+        Debugger.go_on,
+        Debugger.break_on_status,
+        Debugger.break_on_move,
+        Debugger.force,
+        Debugger.fail,
+    )
 }
 
 
 async def draw(commands: Commands, live: Live) -> None:
-    with ui.element().classes("columns tree-page"):
-        with card("Tree"):
-            ui.label("▶ running   ✓ success   ✗ failure   · not reached").classes("quiet whitespace-pre-wrap")
-            _tree(live)
-        with ui.element().classes("stack"):
-            _machine(live, "Floor", lambda snapshot: [("floor", snapshot.floor, snapshot.floor_move)])
-            _machine(
-                live, "Turn", lambda snapshot: [(t.id[:6], t.state, t.last_move) for t in _turns(snapshot)]
-            )
-            _machine(
-                live,
-                "Recovery",
-                lambda snapshot: [(c.name, c.state, c.last_move) for c in snapshot.components],
-            )
+    ui.add_head_html('<link rel="stylesheet" href="/static/tree.css">')
+    _Page(commands, live)
 
 
-def _walk(node: Node, depth: int = 0) -> Iterator[tuple[Node, int]]:
-    yield node, depth
-    for child in node.children:
-        yield from _walk(child, depth + 1)
+class _View(ui.element, component="../static/tree_page.js"):
+    pass
 
 
-def _tree(live: Live) -> None:
-    with ui.element().props("role=tree"):
-        rows = [_Row(node, depth) for node, depth in _walk(live.snapshot.tree)]
+class _Page:
+    def __init__(self, commands: Commands, live: Live) -> None:
+        self._commands, self._live = commands, live
+        self._id = ui.context.client.id
+        self._sent: Snapshot | None = None
+        self._view = _View().on("ready", self._begin).on("seek", self._seek)
+        self._view.on("debug", self._switch_on).on("order", self._order)
+        ui.context.client.on_disconnect(self._let_go)
 
-    def show(root: Node) -> None:
-        for row, (node, _) in zip(rows, _walk(root), strict=True):
-            row.show(node)
+    async def _begin(self) -> None:
+        # With nothing else new, a frame a second moves the clock on.
+        self._live.follow(
+            lambda now: (now.state, now.shape, now.debug, now.turn_marks, int(now.tick.at)),
+            lambda _: self._send(self._live.snapshot),
+        )
+        controller = self._commands.controller
+        access = await asyncio.to_thread(_access, controller, controller.snapshot.shape)
+        self._view.run_method("setAccess", access)
 
-    live.follow(lambda snapshot: snapshot.tree, show)
+    def _send(self, snapshot: Snapshot) -> None:
+        sent, self._sent, clock = self._sent, snapshot, self._commands.controller.clock
+        if sent and (sent.shape is not snapshot.shape or sent.times_forgotten != snapshot.times_forgotten):
+            sent = None
+        frame = _frame(snapshot.tick, snapshot.state, sent.state if sent else {})
+        frame |= {"wallAhead": clock.wall() - clock.now(), "debug": self._debug(snapshot)}
+        if sent is None:
+            frame["plan"] = _plan(self._commands.controller, snapshot.shape)
+        if sent is None or sent.turn_marks is not snapshot.turn_marks:
+            frame["marks"] = [mark._asdict() for mark in snapshot.turn_marks]
+        self._view.run_method("showLive", frame)
+
+    def _debug(self, snapshot: Snapshot) -> dict[str, object] | None:
+        if (debug := snapshot.debug) is None:
+            return None
+        shown = {name: sorted(it) if isinstance(it, frozenset) else it for name, it in vars(debug).items()}
+        return shown | {"owner": debug.owner == self._id}
+
+    async def _seek(self, event: GenericEventArguments) -> None:
+        past = await self._commands.past()
+        if not past.moments or (index := _sought(past, **event.args)) is None:
+            ui.notify("That is no longer on the timeline.")
+            self._view.run_method("showPast", None)
+            return
+        moment = past.moments[index]
+        frame = _frame(moment.tick, past.state_at(index), {})
+        self._view.run_method("showPast", frame | {"serial": moment.serial})
+
+    async def _switch_on(self) -> None:
+        with telling_faults():
+            await self._commands.debug(self._id, lambda debugger: debugger.begin(self._id))
+
+    async def _order(self, event: GenericEventArguments) -> None:
+        order, arguments = _ORDERS[event.args["name"]], event.args["values"]
+        with telling_faults():
+            await self._commands.debug(self._id, lambda debugger: order(debugger, *arguments))
+
+    async def _let_go(self) -> None:
+        debug = self._commands.controller.debugger.state
+        if debug and debug.owner == self._id:
+            with contextlib.suppress(Fault):  # it was switched off, and another page has it now
+                await self._commands.debug(self._id, Debugger.end)
 
 
-class _Row:
-    def __init__(self, node: Node, depth: int) -> None:
-        with ui.element().classes("tree-node").style(f"--depth: {depth}") as self._row:
-            self._sign = ui.label().classes("sign")
-            ui.label(node.name).classes("name")
-            if node.children:
-                ui.label(node.kind).classes("kind")
-            self._note = ui.label().classes("quiet")
-        self._row.props.update({"role": "treeitem", "aria-level": depth + 1, "data-node": node.name})
+def _sought(
+    past: Past, at: float = 0, turn: str = "", serial: int | None = None, by: int = 0, what: str = ""
+) -> int | None:
+    """`what` is "move", a node's id, or empty for any change."""
+    if turn:
+        return past.index_of_turn(turn)
+    if not by:
+        return past.index_at(at)
 
-    def show(self, node: Node) -> None:
-        self._sign.set_text(_SIGNS[node.status])
-        has_rested = node.children and node.status in ("FAILURE", "INVALID")
-        last_run = f"last run {_LAST_RUN[node.last_run]}" if node.last_run and has_rested else ""
-        self._note.set_text(node.reason or last_run)
-        self._row.props(f"data-status={node.status} data-last-run={node.last_run}")
+    def wanted(moment: Moment) -> object:
+        return moment.tick.moves if what == "move" else not what or what in moment.changes
+
+    return past.index_beside(past.moments[-1].serial if serial is None else serial, by > 0, wanted)
 
 
-def _turns(snapshot: Snapshot) -> Iterable[TurnState]:
-    return snapshot.live_turns or filter(None, [snapshot.last_turn])
+def _frame(tick: Tick, state: State, known: State) -> dict[str, Any]:
+    stamps = tick.stamps
+    return {
+        "number": tick.number,
+        "at": tick.at,
+        "path": [id for id, _, _ in tick.steps],
+        "micros": [round(1e6 * (stamp - stamps[0])) for stamp in stamps],
+        "moves": [(moved.table, moved.machine, *moved.move) for moved in tick.moves],
+        "changes": {key: row for key, row in state.items() if known.get(key) is not row},
+    }
 
 
-def _machine(live: Live, name: str, select: Callable[[Snapshot], list[tuple[str, str, Move | None]]]) -> None:
-    """The diagram is drawn once; a class on its box lights each state that one of these machines is in."""
-    machine = MACHINES[name]
-    lit = ", ".join(f".in_{state} .state_{state}" for state in machine.STATES)
-    ui.add_css(f":is({lit}) {{ --state-fill: var(--q-primary); --state-text: black; }}")
+def _plan(controller: Controller, shape: Shape) -> dict[str, Any]:
+    """What stays the same from tick to tick."""
+    board = vars(controller.board)
+    return {
+        "shape": asdict(shape),
+        "unforceable": [id for id, node in controller.observer.nodes.items() if not can_force(node)],
+        "tables": {
+            name: {"states": machine.STATES, "edges": machine_edges(machine)}
+            for name, machine in MACHINES.items()
+        },
+        "keys": {key: _components_behind(board.get(key)) for key in KEYS},
+        "keptSeconds": KEPT_SECONDS,
+    }
 
-    def show(instances: list[tuple[str, str, Move | None]]) -> None:
-        diagram.classes(replace=" ".join(["diagram", *{f"in_{state}" for _, state, _ in instances}]))
-        for label, state, move in instances:
-            ui.label(label)
-            ui.label(state).classes(f"chip {state}")
-            ui.label(f"from {move.source}, on {move.trigger}" if move else "").classes("quiet")
 
-    with card(name):
-        with ui.element().props(f"data-machine={name}") as diagram:
-            ui.mermaid(machine_mermaid(machine), _MERMAID)
-        live.redraw(ui.element().classes("health"), select, show)
+def _components_behind(value: object) -> list[str]:
+    """A service, or a table of them, is shown by the states of the recovery machines."""
+    parts = value if isinstance(value, dict) else vars(value) if isinstance(value, Lenses) else {"": value}
+    return [part.name for part in tuple(parts.values()) if isinstance(part, Component)]
+
+
+@functools.lru_cache(maxsize=1)
+def _access(controller: Controller, _shape: Shape) -> dict[str, Any]:
+    access = board_access(controller.board, controller.observer.nodes)
+    return {key: asdict(who) for key, who in access.items()}

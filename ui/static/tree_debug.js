@@ -1,0 +1,38 @@
+// The bar that marks debug mode, steps it, and lists all that it has changed.
+
+import { nameOf, spaced, STATUSES } from "/static/tree_model.js";
+
+export const DebugBar = {
+  inject: ["model"],
+  template: `
+    <section v-if="debug" class="debug-bar tools" aria-label="Debug mode">
+      <b>Debug mode</b>
+      <span class="grow" role="status" data-testid="held">{{ status }} {{ debug.notice }}</span>
+      <template v-if="debug.owner">
+        <button v-for="[words, ...undo] in changes" class="undo" :aria-label="'Remove: ' + words"
+          @click="model.order(...undo)">{{ words }} ✕</button>
+        <button v-if="debug.held" @click="model.order('go_on')">Continue</button>
+        <button v-else @click="model.order('hold')">Pause</button>
+        <button @click="model.order('go_on', 'tick')">Step</button>
+        <button @click="model.order('go_on', 'change')">Run to a change</button>
+      </template>
+    </section>`,
+  computed: {
+    debug() {
+      return this.model.debug;
+    },
+    status() {
+      if (this.debug.held) return `The tree is held: ${spaced(this.debug.held)}.`;
+      return this.debug.owner ? "Running. Choose a node or a transition to break on." : "Another page has it.";
+    },
+    changes() {
+      const { node_breaks, move_breaks, forced, failed } = this.debug;
+      return [
+        ...node_breaks.map(([id, on]) => [`● ${nameOf(id)} ${STATUSES[on]}`, "break_on_status", id, on, false]),
+        ...move_breaks.map(([name, from, to]) => [spaced(`● ${name} ${from} → ${to}`), "break_on_move", name, from, to, false]),
+        ...Object.entries(forced).map(([id, to]) => [`${nameOf(id)} forced to ${STATUSES[to]}`, "force", id, null]),
+        ...failed.map((name) => [`${name} failed`, "fail", name, false]),
+      ];
+    },
+  },
+};

@@ -100,7 +100,7 @@ class Grid:
         )
         pose = np.column_stack([frame.pose[:3, :3], frame.pose[:3, 3] - eye_cell * self.voxel_metres])
         pixels = depth, colour.reshape(len(colour), -1), confidence
-        scales = np.float32(frame.units_per_metre), 1 / self.voxel_metres, np.float32(self.max_range_metres)
+        scales = np.array([frame.units_per_metre, 1 / self.voxel_metres, self.max_range_metres], np.float32)
         while True:
             self._table.fill(0)
             count = kernels.tally_pixels(

@@ -25,8 +25,8 @@ KEY, RED, GREEN, BLUE, CONFIDENCE, PIXELS = range(6)  # the columns of a tally
 # Log-odds, in thousandths. They are OctoMap's: probabilities of 0.7 and 0.4, kept within 0.12 and 0.97.
 HIT, MISS, LEAST, MOST = 847, -405, -2000, 3511
 
-_NOTHING = -1
-_WORD = 64
+_NOWHERE = np.int32(-_KEY_BIAS)  # the cell of a pixel with no reading in range
+_WORD = 32
 _ONE = np.uint64(1)
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
@@ -51,18 +51,29 @@ def tally_pixels(
     """
     height, width = depth.shape
     padded = (width + _WORD - 1) // _WORD * _WORD
-    keys, sums = np.empty(padded + 1, np.int64), np.empty(padded + 1, np.uint64)
+    cells, sums = np.empty((3, padded + 1), np.int32), np.empty(padded + 1, np.uint64)
+    xs, ys, zs = cells[0], cells[1], cells[2]
     run_ends, last_slot, count = np.empty(padded + 1, np.uint32), np.uint64(len(table) - 1), 0
     for column in range(padded + 1):
-        keys[column], sums[column], run_ends[column] = _NOTHING, 0, 0
+        xs[column], ys[column], zs[column], sums[column], run_ends[column] = (
+            _NOWHERE,
+            _NOWHERE,
+            _NOWHERE,
+            0,
+            0,
+        )
     for row in range(height):
-        _locate(depth[row], across, down[row], pose, units_per_metre, voxels_per_metre, max_range, keys)
+        _locate(depth[row], across, down[row], pose, units_per_metre, voxels_per_metre, max_range, cells)
         _sum_up(colour[row], confidence[row], sums)
-        for run in range(_find_runs(keys, run_ends)):
+        for run in range(_find_runs(xs, ys, zs, run_ends)):
             first, end = run_ends[run], run_ends[run + 1]
-            key = keys[first]
-            if key == _NOTHING:
+            if xs[first] == _NOWHERE:
                 continue
+            key = (
+                xs[first] + _KEY_BIAS << 2 * _KEY_BITS
+                | ys[first] + _KEY_BIAS << _KEY_BITS
+                | zs[first] + _KEY_BIAS
+            )
             slot = (np.uint64(key) * _SCRAMBLE) >> np.uint64(36) & last_slot
             while table[slot] and tallies[np.uint64(table[slot] - 1), KEY] != key:
                 slot = (slot + _ONE) & last_slot
@@ -89,54 +100,53 @@ def _locate(
     units_per_metre: float,
     voxels_per_metre: float,
     max_range: float,
-    keys: Array,
+    cells: Array,
 ) -> None:
+    """All in 32 bits, so that a vector holds twice as many."""
+    xs, ys, zs = cells[0], cells[1], cells[2]
     (xa, xd, xz, x0), (ya, yd, yz, y0), (za, zd, zz, z0) = pose[0], pose[1], pose[2]
     for column in range(len(depths)):
         ahead, slope = np.float32(depths[column]) / units_per_metre, across[column]
-        key = (
-            _cell((xa * slope + (xd * down + xz)) * ahead + x0, voxels_per_metre) << 2 * _KEY_BITS
-            | _cell((ya * slope + (yd * down + yz)) * ahead + y0, voxels_per_metre) << _KEY_BITS
-            | _cell((za * slope + (zd * down + zz)) * ahead + z0, voxels_per_metre)
-        )
         squared = ahead * ahead * (slope * slope + (down * down + np.float32(1)))
-        keys[column] = key if (depths[column] > 0) & (squared <= max_range * max_range) else _NOTHING
+        counts = (depths[column] > 0) & (squared <= max_range * max_range)
+        xs[column] = _cell((xa * slope + (xd * down + xz)) * ahead + x0, voxels_per_metre, counts)
+        ys[column] = _cell((ya * slope + (yd * down + yz)) * ahead + y0, voxels_per_metre, counts)
+        zs[column] = _cell((za * slope + (zd * down + zz)) * ahead + z0, voxels_per_metre, counts)
 
 
 @compiled
-def _cell(metres: float, voxels_per_metre: float) -> Any:
-    return np.int64(np.int32(metres * voxels_per_metre + _KEY_BIAS))
+def _cell(metres: float, voxels_per_metre: float, counts: bool) -> Any:
+    return np.int32(np.floor(metres * voxels_per_metre)) if counts else _NOWHERE
 
 
 @compiled
 def _sum_up(colour: Array, confidence: Array, sums: Array) -> None:
     """The running sum of a row's pixels. Their four bytes lie 16 bits apart, so one addition does all."""
+    total = np.uint64(0)  # it may wrap around; a difference of two is still right
     for column in range(len(confidence)):
-        sums[column + 1] = (
+        total += np.uint64(
             np.int64(colour[3 * column])
             | np.int64(colour[3 * column + 1]) << 16
             | np.int64(colour[3 * column + 2]) << 32
             | np.int64(confidence[column]) << 48
         )
-    total = np.uint64(0)  # it may wrap around; a difference of two is still right
-    for column in range(len(confidence) + 1):
-        total += sums[column]
-        sums[column] = total
+        sums[column + 1] = total
 
 
 @compiled
-def _find_runs(keys: Array, ends: Array) -> int:
-    """Put where each run of equal keys ends after the zero in `ends`, and count the runs."""
+def _find_runs(xs: Array, ys: Array, zs: Array, ends: Array) -> int:
+    """Put where each run of equal cells ends after the zero in `ends`, and count the runs."""
     runs = 0
-    for word in range(len(keys) // _WORD):
-        changes = _ONE << np.uint64(_WORD - 1)  # no run outlasts a word, so its sums fit their 16 bits
+    for word in range(len(xs) // _WORD):
+        changes = np.uint32(1 << _WORD - 1)  # no run outlasts a word, so its sums fit their 16 bits
         for bit in range(_WORD):
-            column = np.uint64(word * _WORD + bit)
-            changes |= np.uint64(keys[column] != keys[column + _ONE]) << np.uint64(bit)
+            this, after = np.uint64(word * _WORD + bit), np.uint64(word * _WORD + bit + 1)
+            differs = np.int32(xs[this] ^ xs[after] | ys[this] ^ ys[after] | zs[this] ^ zs[after]) != 0
+            changes = np.uint32(changes | np.uint32(np.uint32(differs) << np.uint32(bit)))
         while changes:
             runs += 1
             ends[np.uint64(runs)] = word * _WORD + np.int64(trailing_zeros(changes)) + 1
-            changes &= changes - _ONE
+            changes = np.uint32(changes & changes - 1)
     return runs
 
 

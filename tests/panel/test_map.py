@@ -28,7 +28,7 @@ def likeness_to_the_photo(shown):
     scale = shown.height / 519  # the view's focal length is its height
     left, top = shown.width / 2 - 325.5 * scale, shown.height / 2 - 253.5 * scale
     ours = np.array(shown.resize((32, 24), Image.BOX, (left, top, left + 640 * scale, top + 480 * scale)))
-    drawn = np.abs(ours - np.array([0x12, 0x13, 0x16])).sum(axis=2) > 30
+    drawn = np.abs(ours - np.array([0x3A, 0x3F, 0x4A])).sum(axis=2) > 30
     assert drawn.mean() > 0.5
     return np.corrcoef(ours[drawn].ravel(), np.array(photo.resize((32, 24), Image.BOX))[drawn].ravel())[0, 1]
 

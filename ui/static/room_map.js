@@ -41,7 +41,7 @@ export default {
     <div class="room-map">
       <canvas ref="canvas" tabindex="0" role="application"
         aria-label="The map. Dragging or the arrow keys turn it; the wheel, plus and minus zoom; zero resets."
-        @pointerdown="press" @pointermove="move" @pointerup="held = null" @pointercancel="held = null"
+        @pointerdown="press" @pointermove="move" @pointerup="release" @pointercancel="release"
         @wheel.prevent="zoom(Math.exp(-$event.deltaY / 600))" @keydown="key" @dblclick="choose(mode)"></canvas>
       <div class="modes">
         <button v-for="name in ['Orbit', 'Egg POV']" :aria-pressed="mode == name" @click="choose(name)"
@@ -50,10 +50,11 @@ export default {
       <div class="caption quiet" v-text="caption"></div>
     </div>`,
   props: { source: String },
-  data: () => ({ mode: "Orbit", caption: "", held: null }),
+  data: () => ({ mode: "Orbit", caption: "" }),
   watch: { source: "load" },
 
   mounted() {
+    this.held = new Map(); // where each pressed pointer last was
     this.choose(this.mode);
     this.resizing = new ResizeObserver(() => this.redraw());
     this.resizing.observe(this.$el);
@@ -81,17 +82,24 @@ export default {
     },
     choose(mode) {
       this.mode = mode;
-      this.view = { yaw: 0, pitch: mode == "Orbit" ? -0.45 : 0, zoom: 1 };
+      this.view = { yaw: 0, pitch: mode == "Orbit" ? -0.3 : 0, zoom: 1 };
       this.redraw();
     },
     press(event) {
       event.target.setPointerCapture(event.pointerId);
-      this.held = [event.clientX, event.clientY];
+      this.held.set(event.pointerId, [event.clientX, event.clientY]);
     },
-    move(event) {
-      if (!this.held) return;
-      this.drag(event.clientX - this.held[0], event.clientY - this.held[1]);
-      this.held = [event.clientX, event.clientY];
+    release(event) {
+      this.held.delete(event.pointerId);
+    },
+    move({ pointerId, clientX, clientY }) {
+      const [was, now] = [this.held.get(pointerId), [clientX, clientY]];
+      if (!was) return;
+      this.held.set(pointerId, now);
+      const other = [...this.held.values()].find((each) => each != now);
+      const apart = ([x, y]) => Math.max(1, Math.hypot(x - other[0], y - other[1]));
+      if (other) this.zoom(apart(now) / apart(was));
+      else this.drag(clientX - was[0], clientY - was[1]);
     },
     key(event) {
       const zoom = { "+": 1.2, "=": 1.2, "-": 1 / 1.2 }[event.key];
@@ -118,7 +126,8 @@ export default {
       const [sy, cy, sp, cp] = [Math.sin(yaw), Math.cos(yaw), Math.sin(pitch), Math.cos(pitch)];
       const [right, down, ahead] = [[cy, 0, sy], [-sy * sp, cp, cy * sp], [-sy * cp, -sp, cy * cp]];
       const { centre, radius } = this.voxels;
-      const back = (1.5 * radius) / zoom;
+      const { clientWidth, clientHeight } = this.$el;
+      const back = (1.25 * radius * Math.max(1, (1.2 * clientHeight) / clientWidth)) / zoom;
       const orbits = this.mode == "Orbit";
       const eye = orbits ? centre.map((value, axis) => value - back * ahead[axis]) : [0, 0, 0];
       // `focal` is in heights of the canvas.

@@ -157,6 +157,8 @@ class ChatSettings(ServiceSettings):
     """`auto` takes the first installed one of `omnius`, `ollama` and `builtin` that answers."""
     context_tokens: int = Field(default=4096, ge=1024)
     """The model's context size; prompts are kept within it."""
+    trusted: bool | None = None
+    """Whether its own conclusions may be said unasked and join prompts. Unset: all but the built-in's may."""
 
 
 class VlmSettings(ServiceSettings):

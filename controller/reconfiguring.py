@@ -21,6 +21,7 @@ _REOPENS: dict[str, tuple[str, ...] | None] = {
     "audio.led_brightness": ("respeaker",),
     "audio.asr_max_gain": (),
     "asr.*": ("asr",),
+    "chat.trusted": (),
     "chat.*": ("chat",),
     "tts.*": ("tts",),
     "sounds.*": ("sounds",),

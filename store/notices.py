@@ -55,7 +55,7 @@ def latest(limit: int) -> list[Entry]:
     found = rows(
         f"SELECT time, text, {', '.join(_DETAILS)}, coalesce((SELECT made.text FROM derivation"
         " JOIN evidence AS made ON made.id = derivation.evidence_id"
-        " WHERE source_id = notice.evidence_id AND made.kind IN (?, ?)), '')"
+        " WHERE derivation.source_id = notice.evidence_id AND made.kind IN (?, ?)), '')"
         " FROM notice JOIN evidence ON id = evidence_id ORDER BY id DESC LIMIT ?",
         *(REFLECTION, Kind.REPLY, limit),
     )

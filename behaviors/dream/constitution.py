@@ -8,7 +8,7 @@ from store.documents import Draft
 
 from ..blackboard import Blackboard
 from ..converse.prompt import tokens
-from ..think.asking import prompt_file
+from ..think.asking import author, is_trusted, prompt_file
 from . import forms
 from .reducer import shortened
 from .sleep import Stage
@@ -40,7 +40,7 @@ class ReviewConstitution(Stage):
     async def dream(self) -> None:
         board, journal = self.board, self.board.dreams
         for chapter in await board.store.query(chapters.latest, 1):
-            if self.has_time and chapter.day != journal.reviewed_day:
+            if self.has_time and is_trusted(board) and chapter.day != journal.reviewed_day:
                 await self._consider(chapter)
                 journal.reviewed_day = chapter.day
 
@@ -57,12 +57,12 @@ class ReviewConstitution(Stage):
             return
         time, old = board.clock.wall(), await board.store.query(documents.current, CONSTITUTION)
         old_id = old.id if old else await self.revise(Draft(CONSTITUTION, time, rules, "egg-controller"))
-        await self.revise(Draft(CONSTITUTION, time, text, self.author, (chapter.id,), old_id))
+        await self.revise(Draft(CONSTITUTION, time, text, author(board), (chapter.id,), old_id))
 
     async def _passes_review(self, rules: str, rule: str) -> bool:
         """The reviewer is not shown the chapter. A rule outlives it, so it may name nobody."""
         if await self.board.store.entities_named(rule):
             return False
         evidence = f"{rules}\n\nThe proposed rule: {rule}"
-        review = await self.answer(forms.Review, REVIEW, evidence, forms.SHORT_TOKENS)
-        return bool(review and review.is_about_narrating and not (review.is_personal or review.conflicts))
+        ruling = await self.answer(forms.Ruling, REVIEW, evidence, forms.SHORT_TOKENS)
+        return bool(ruling and ruling.is_about_narrating and not (ruling.is_personal or ruling.conflicts))

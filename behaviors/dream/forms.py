@@ -84,7 +84,7 @@ class Amendment(Form):
     rule: str = Field(max_length=160, description="That rule, as one short general sentence. Else empty.")
 
 
-class Review(Form):
+class Ruling(Form):
     is_about_narrating: bool = Field(description="Is it a rule about how to write the narratives?")
     is_personal: bool = Field(description="Does it hold a fact about a particular person or day?")
     conflicts: bool = Field(description="Does it weaken, contradict or only repeat one of the rules?")

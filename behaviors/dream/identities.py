@@ -32,7 +32,7 @@ class MergeIdentities(Stage):
             merge = (board.clock.wall(), pair.other.id, pair.into.id, pair.reason)
             if await board.store.commit(portraits.join, *merge):
                 journal.note(merged=journal.last.merged + 1)
-                board.sight.labels_are_stale = True
+                board.sight.labels_are_stale = board.mind.stale = True
 
     async def _show_new_portraits(self, jurors: Sequence[jury.Juror]) -> None:
         store = self.board.store

@@ -56,21 +56,31 @@ async def _evidence(board: Blackboard, part: Part, query: str) -> Found:
     return Found(found.item.text[-2 * RESULT_TOKENS :])
 
 
+async def _web(board: Blackboard, part: Part, query: str) -> Found:
+    return Found((await board.web.search(query)).text)
+
+
 _TOOLS: dict[str, Callable[[Blackboard, Part, str], Awaitable[Found]]] = {
     "memory": _memory,
     "graph": _graph,
     "evidence": _evidence,
+    "web": _web,
 }
 
 
+def _why_not(board: Blackboard, tool: str) -> str | None:
+    may_search = board.settings.dreams.web_search and board.web.enabled
+    return "dreams may not search the web" if tool == "web" and not may_search else None
+
+
 def offered(board: Blackboard) -> list[str]:
-    return list(_TOOLS)
+    return [tool for tool in _TOOLS if not _why_not(board, tool)]
 
 
 async def look_up(board: Blackboard, part: Part, tool: str, query: str) -> tuple[Passage, Found]:
     """The record of the call, which is also what the model is shown, and what it rests on."""
     try:
-        with Gate(board).permit(Proposal("chore", f"dream {tool}", own_policy=lambda: None)):
+        with Gate(board).permit(Proposal("chore", f"dream {tool}", own_policy=lambda: _why_not(board, tool))):
             found = await _TOOLS[tool](board, part, query)
     except (Fault, Refused) as problem:
         found = Found(str(problem))

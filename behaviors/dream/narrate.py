@@ -13,7 +13,7 @@ from store.chapters import Basis, Chapter, Passage, Section
 from store.days import Day, Who
 
 from ..converse.prompt import tokens
-from ..think.asking import prompt_file, room_for_evidence
+from ..think.asking import author, is_trusted, prompt_file, room_for_evidence
 from ..think.policy import OBSERVATION_POLICY, Directive, ObservationPolicy
 from . import constitution, forms, lookups, reducer
 from .reducer import Part
@@ -84,13 +84,13 @@ class NarrateDays(Stage):
             (*sources, *(id for _, found in looked_up for id in found.sources)),
             (*(who.id for who in part.cast), *(id for _, found in looked_up for id in found.involved)),
         )
-        chapter = Chapter(day.date, number, board.clock.wall(), self.author, told.summary, passages)
+        chapter = Chapter(day.date, number, board.clock.wall(), author(board), told.summary, passages)
         chapter_id = await board.store.commit(chapters.keep, chapter, basis)
-        if is_last:
+        if is_last and is_trusted(board):
             await self._set_policy(chapter_id, getattr(told, "policy", ()), cast)
 
     async def _research(self, part: Part, ledger: str) -> list[tuple[Passage, lookups.Found]]:
-        if not (most := self.board.settings.dreams.lookups):
+        if not ((most := self.board.settings.dreams.lookups) and is_trusted(self.board)):
             return []
         form = forms.research(lookups.offered(self.board), most)
         asked = await self.answer(form, RESEARCH, ledger, forms.SHORT_TOKENS)
@@ -109,7 +109,7 @@ class NarrateDays(Stage):
         before = ObservationPolicy.model_validate_json(old.text).directives if old else ()
         if {d.entity: d.action for d in before} != {entity: d.action for entity, d in directives.items()}:
             text = ObservationPolicy(directives=tuple(directives.values())).model_dump_json()
-            draft = (OBSERVATION_POLICY, self.board.clock.wall(), text, self.author, (chapter_id,))
+            draft = (OBSERVATION_POLICY, self.board.clock.wall(), text, author(self.board), (chapter_id,))
             await self.revise(documents.Draft(*draft, involved=tuple(directives)))
 
 

@@ -122,7 +122,7 @@ def _listed(seen: Sequence[Happening]) -> str:
     last = {each.who: each for each in seen if each.who}
     named_first = sorted(last.items(), key=lambda item: not item[0].name)
     listed = [
-        f"{who.called} ({each.text} {each.label})"
+        f"{who.called} ({each.text}, on camera {each.label})"
         if each.kind == Kind.SIGHTING
         else f"{who.called} ({each.text})"
         for who, each in named_first[:LISTED]

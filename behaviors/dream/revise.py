@@ -10,15 +10,15 @@ from itertools import zip_longest
 from store import chapters, conclusions, days, documents, themes
 from store.chapters import Section
 from store.documents import Draft, Version
+from store.reviews import STRATEGY
 
 from ..converse.prompt import tokens
-from ..think.asking import prompt_file, room_for_evidence
+from ..think.asking import author, is_trusted, prompt_file, room_for_evidence
 from . import forms
 from .reducer import LINE_TOKENS, shortened
 from .sleep import Stage
 
 REVISE = prompt_file(__package__, "revise.md")
-INTERACTION_STRATEGY = "Interaction strategy"
 RECENT_CHAPTERS = 7
 RECENT_REFLECTIONS = 8
 REVISE_EVERY_SECONDS = 6 * 3600
@@ -81,8 +81,10 @@ class ReviseDocuments(Stage):
             return
         cited = {each.text: _origins([read[line - 1] for line in each.lines]) for each in answer.statements}
         text = "\n".join(f"{statement} [{origins}]" for statement, origins in cited.items())
-        builds_on, brief = old.id if old else None, answer.statements[0].text
-        await self.revise(Draft(name, board.clock.wall(), text, self.author, sources, builds_on, brief=brief))
+        builds_on, brief = old.id if old else None, answer.statements[0].text if is_trusted(board) else ""
+        await self.revise(
+            Draft(name, board.clock.wall(), text, author(board), sources, builds_on, brief=brief)
+        )
 
 
 def _gather(recipe: Recipe) -> list[Material]:
@@ -99,8 +101,8 @@ def _gather(recipe: Recipe) -> list[Material]:
             for each in themes.themes()
             if len(each.days) > 1 and not each.retracted
         ]
-    if recipe.strategy and (strategy := documents.current(INTERACTION_STRATEGY)):
-        others.append(Material(strategy.text, INTERACTION_STRATEGY.lower(), (strategy.id,)))
+    if recipe.strategy and (strategy := documents.current(STRATEGY)) and strategy.brief:
+        others.append(Material(strategy.brief, STRATEGY.lower(), (strategy.id,)))
     if recipe.reflections:
         others += [
             Material(each.text, f"reflection of {datetime.fromtimestamp(each.time):%Y-%m-%d}", (each.id,))

@@ -75,10 +75,6 @@ class Stage(Thought[int]):
         allowed = self.share_of_time * self.board.settings.dreams.model_seconds
         return self.board.dreams.last.model_seconds < allowed
 
-    @property
-    def author(self) -> str:
-        return self.board.chat.part.description if self.board.chat.part else "the chat model"
-
     async def answer(self, form: type[_Form], instructions: str, evidence: str, tokens: int) -> _Form | None:
         """None if it was invalid. A request that is cut short is charged for too."""
         journal, began, answer = self.board.dreams, self.board.clock.now(), None
@@ -94,6 +90,7 @@ class Stage(Thought[int]):
 
     async def revise(self, draft: Draft) -> str:
         version = await self.board.store.commit(revise, draft)
+        self.board.mind.stale = True
         if draft.name not in self.board.dreams.last.revised:
             self.board.dreams.add("revised", draft.name)
         return version

@@ -22,7 +22,7 @@ from ..events import Volunteered
 from ..gate import ANYONE, why_not_speak_up
 from ..nodes import Question
 from ..scene import Scene
-from ..think.asking import Form, ask, prompt_file, room_for_evidence
+from ..think.asking import Form, ask, is_trusted, prompt_file, room_for_evidence
 from ..think.mind import OpenQuestion
 from ..think.speaking_up import clauses_of, give_voice, why_floor_is_taken
 from ..think.thought import Lull, Thought
@@ -224,6 +224,7 @@ class SpeakUp(_Step):
         asks_again = stimulus.entry.decision == "ask" and board.mind.open_question(now)
         cooling = self._remarks.seconds_since_last(now) < board.settings.noticing.cooldown_seconds
         obstacles = {
+            "this chat model is not trusted to speak unasked; see chat.trusted": not is_trusted(board),
             "nobody is there": not just_seen,
             "the scene has changed since": _cast(board.scene()) != _cast(stimulus.scene),
             "there is no loudspeaker": not board.has_loudspeaker(),

@@ -34,14 +34,16 @@ class Compare(Leaf):
             return self.because("someone here asked not to be remembered", Status.FAILURE)
         stimuli.fade(now)
         for change in changes:
-            salience = stimuli.habituate(change, self._weight(change), now)
-            entry = Entry(board.clock.wall(), change.words, salience, salience)
+            factor, reason = self._policy(change)
+            salience = stimuli.habituate(change, min(1, WEIGHTS[change.kind] * factor), now)
+            entry = Entry(board.clock.wall(), change.words, salience, salience, reason=reason)
             stimuli.offer(
                 Stimulus(change, entry, now, board.scene(), now, self._expected[change.camera].picture)
             )
         return Status.SUCCESS
 
-    def _weight(self, change: Change) -> float:
+    def _policy(self, change: Change) -> tuple[float, str]:
         actions = {directive.action for directive in directives(self.board, filter(None, [change.track]))}
-        factor = DEPRIORITIZED if "deprioritize" in actions else PLANNED if actions else 1
-        return min(1, WEIGHTS[change.kind] * factor)
+        if "deprioritize" in actions:
+            return DEPRIORITIZED, "the observation policy plays it down"
+        return PLANNED if actions else 1, ""

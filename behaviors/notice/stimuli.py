@@ -53,7 +53,8 @@ class Stimuli:
     def offer(self, new: Stimulus) -> None:
         salience = new.entry.salience
         if salience < self._limits.minimum_salience:
-            self._pass_over(replace(new.entry, decision="ignored", reason="it has happened too often lately"))
+            reason = new.entry.reason or "it has happened too often lately"
+            self._pass_over(replace(new.entry, decision="ignored", reason=reason))
         elif self.waiting and self.strength(self.waiting, new.at) >= salience:
             self._pass_over(replace(new.entry, decision="dropped", reason="a stronger event came first"))
         else:

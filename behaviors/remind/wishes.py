@@ -21,23 +21,30 @@ from ..think.keep_up import end_reminder
 MOST_CHARACTERS = 300
 MOST_OWED = 100
 _CLOCK_FACE = re.compile(r"(\d{1,2})(?:[.:h](\d\d))?")
+_FROM_NOW = re.compile(r"(?:in )?(\d{1,6}(?:\.\d+)?) ?(m|min|minute|hr|hour)s?")
 
 
 def parse_due(text: str, now: float) -> float:
     """Local time. With no date, the next time that the clock shows it: `8:00` may be morning or evening."""
     today = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
-    text = re.sub(r"\b(at|today|o.clock)\b", "", text[:100].lower())
+    text = re.sub(r"\b(at|o.clock)\b", "", text[:100].lower())
+    if span := _FROM_NOW.fullmatch(text.strip()):
+        return now + float(span[1]) * (3600 if span[2].startswith("h") else 60)
+    text = re.sub(r"\bmidnight\b", "12 am", re.sub(r"\b(noon|midday)\b", "12 pm", text))
+    text, todays = re.subn(r"\btoday\b", "", text)
     text, tomorrows = re.subn(r"\btomorrow\b", "", text)
     spellings = [text]
     if clock := _CLOCK_FACE.fullmatch(text.strip()):
         hour, minute = clock[1], clock[2] or "00"
         either_half = int(hour) <= 12 and not hour.startswith("0")
         spellings = [f"{hour}:{minute}{half}" for half in ((" am", " pm") if either_half else ("",))]
-    days = [today + timedelta(days=ahead) for ahead in ((1,) if tomorrows else (0, 1))]
+    days = [today + timedelta(days=ahead) for ahead in ((1,) if tomorrows else (0,) if todays else (0, 1))]
     try:
         moments = [_moment(spelling, day).timestamp() for spelling in spellings for day in days]
     except (ValueError, OverflowError):
-        raise UsageFault("That is not a time of day", "give it as 18:00, 6 pm or 2027-03-14 18:00") from None
+        raise UsageFault(
+            "That is not a time of day", "give it as 18:00, 6 pm, in 10 minutes or 2027-03-14 18:00"
+        ) from None
     if max(moments) <= now:
         raise UsageFault("That time has passed", "give a later one")
     return min(moment for moment in moments if moment > now)

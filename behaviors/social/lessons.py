@@ -15,6 +15,7 @@ from ..think.asking import Form
 LINES_OF_A_KIND = 6
 LEAST_QUOTED_WORDS = 2
 PREFIXES = {"preference": "Prefers: ", "pattern": "Pattern: ", "doubt": "Doubt: ", "strategy": "- "}
+SUGGESTED = "Suggested: "  # a line that stays out of the prompts until a person takes this word away
 
 
 class Lesson(Form):
@@ -32,12 +33,16 @@ class Lesson(Form):
         return bool(quoted) and long_enough and f" {' '.join(quoted)} " in f" {' '.join(words(heard))} "
 
 
-def revisions(lesson: Lesson, read: Exchange, time: float, author: str) -> list[Draft]:
+def revisions(lesson: Lesson, read: Exchange, time: float, author: str, trusted: bool) -> list[Draft]:
     """The wish of someone who cannot be recognised next time is kept for everybody."""
     drafts = []
 
     def revise(name: str, old: Version | None, prefix: str, subject: str | None) -> None:
-        text = _with_line(old.text if old else "", prefix, lesson)
+        known = old.text if old else ""
+        if trusted:
+            text = _with_line(known, prefix, lesson.text, lesson.replaces)
+        else:  # the person's own words, and no line gives way to them
+            text = _with_line(known, SUGGESTED, lesson.quote, "")
         if not old or text != old.text:
             sources, builds_on = read.evidence[:1], old and old.id
             drafts.append(Draft(name, time, text, author, sources, builds_on, (), subject, brief_of(text)))
@@ -53,19 +58,20 @@ def revisions(lesson: Lesson, read: Exchange, time: float, author: str) -> list[
 def brief_of(text: str) -> str:
     """The whole lines that fit a prompt: the newest first, but wishes before patterns and doubts."""
     lines = [line.removeprefix(PREFIXES["strategy"]).strip() for line in reversed(text.splitlines())]
+    lines = [line for line in lines if line and not line.startswith(SUGGESTED)]
     lines.sort(key=lambda line: line.startswith((PREFIXES["pattern"], PREFIXES["doubt"])))
     brief = ""
-    for line in filter(None, lines):
+    for line in lines:
         longer = f"{brief} {line if line[-1] in '.!?' else line + '.'}".strip()
         brief = longer if len(longer) <= MOST_BRIEF_CHARACTERS or not brief else brief
     return brief
 
 
-def _with_line(text: str, prefix: str, lesson: Lesson) -> str:
-    new = prefix + " ".join(lesson.text.split())
+def _with_line(text: str, prefix: str, point: str, replaces: str) -> str:
+    new = prefix + " ".join(point.split())
     if any(_bare(line) == _bare(new) for line in text.splitlines()):
         return text
-    lines = [line for line in text.splitlines() if line.strip() and _bare(line) != _bare(lesson.replaces)]
+    lines = [line for line in text.splitlines() if line.strip() and _bare(line) != _bare(replaces)]
     for oldest in [line for line in lines if line.startswith(prefix)][: 1 - LINES_OF_A_KIND]:
         lines.remove(oldest)
     return "\n".join([*lines, new])

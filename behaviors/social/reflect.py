@@ -16,7 +16,7 @@ from store import reviews
 from store.reviews import Exchange, Impression
 
 from ..converse.prompt import tokens
-from ..think.asking import Form, ask, prompt_file, room_for_evidence
+from ..think.asking import Form, ask, author, is_trusted, prompt_file, room_for_evidence
 from ..think.notes import Notes
 from ..think.thought import Thought
 from .lessons import Lesson, revisions
@@ -50,14 +50,17 @@ class Reflect(Thought[str]):
             notes.room -= tokens(exchange)
             for line in [*_circumstances(read), *await self._acoustics(read)]:
                 notes.add(line)
-            author = board.chat.part.description if board.chat.part else "the chat model"
             answer = await ask(
                 board, Review, INSTRUCTIONS, "\n".join([*notes.lines, exchange]), ANSWER_TOKENS
             )
             lesson = (
                 answer.lesson if answer.lesson and answer.lesson.is_supported_by(read.turn.heard) else None
             )
-            drafts = revisions(lesson, read, board.clock.wall(), author) if lesson else []
+            drafts = (
+                revisions(lesson, read, board.clock.wall(), author(board), is_trusted(board))
+                if lesson
+                else []
+            )
             impression = Impression(**answer.model_dump(exclude={"lesson"}))
             await board.store.commit(reviews.add, read, impression, drafts)
         mind.known = replace(mind.known, unreviewed=tuple(id for id in mind.known.unreviewed if id != item))

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from config.faults import Fault
-from models.roles import ChatRequest, Message
+from models.builtin.local import BuiltinChat
+from models.roles import ChatModel, ChatRequest, Message
 
 from ..converse.prompt import tokens
 
@@ -40,6 +41,17 @@ def prompt_file(package: str | None, name: str) -> str:
     return resources.files(package or "").joinpath(name).read_text("utf-8").strip()
 
 
+def author(board: Blackboard) -> str:
+    return board.chat.part.description if board.chat.part else "the chat model"
+
+
+def is_trusted(board: Blackboard) -> bool:
+    """The built-in model fills in any form, but often with nonsense."""
+    if (chosen := board.settings.chat.trusted) is not None:
+        return chosen
+    return board.chat.part is not None and not isinstance(board.chat.part, BuiltinChat)
+
+
 def room_for_evidence(
     board: Blackboard, form: type[Form], instructions: str, max_tokens: int = ANSWER_TOKENS
 ) -> int:
@@ -53,22 +65,28 @@ async def ask(
     instructions: str,
     evidence: str,
     max_tokens: int = ANSWER_TOKENS,
-    context: Any = None,
 ) -> _Form:
-    """`context` reaches the form's validators, so that they can check ids against the evidence."""
     if tokens(evidence) > room_for_evidence(board, form, instructions, max_tokens):
         raise Fault("The evidence does not fit the chat model's context", "raise chat.context_tokens")
     messages = [Message("system", _system(form, instructions)), Message("user", evidence)]
-    request, text = ChatRequest(messages, (), max_tokens, form.model_json_schema()), ""
-    async with board.chat.use() as model, contextlib.aclosing(model.stream(request)) as stream:
-        async for piece in stream:
-            text += piece if isinstance(piece, str) else ""
-            if len(text) > max_tokens * _CHARACTERS_A_TOKEN:
-                break
+    # Not `use`: a form that fails must not restart a model that the next reply needs.
+    if (model := board.chat.part) is None:
+        raise Fault("The chat model is not ready", "see the overview")
+    text = await _written(model, ChatRequest(messages, (), max_tokens, form.model_json_schema()))
     try:
-        return form.model_validate(_first_object(text), context=context)
+        return form.model_validate(_first_object(text))
     except ValidationError as invalid:  # its message would quote the answer
         raise InvalidAnswer(f"does not fit its form ({invalid.errors()[0]['type']})") from None
+
+
+async def _written(model: ChatModel, request: ChatRequest) -> str:
+    text = ""
+    async with contextlib.aclosing(model.stream(request)) as stream:
+        async for piece in stream:
+            text += piece if isinstance(piece, str) else ""
+            if len(text) > request.max_tokens * _CHARACTERS_A_TOKEN:
+                break
+    return text
 
 
 def _first_object(text: str) -> Any:

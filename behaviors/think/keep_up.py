@@ -63,9 +63,10 @@ class Recollect(Job):
         known = await board.store.query(recollect)
         if mind.stale:  # it changed again meanwhile, perhaps by forgetting
             return
-        if (known.documents, bool(known.owed)) != (mind.known.documents, bool(mind.known.owed)):
-            board.history.read_ahead = None  # the instructions or the tools are different
+        before = mind.standing_notes(), bool(mind.known.owed)
         mind.known = known
+        if before != (mind.standing_notes(), bool(known.owed)):
+            board.history.read_ahead = None  # the instructions or the tools are different
         mind.ended &= {promise.id for promise in known.owed}
 
     def failed(self, fault: Fault) -> None:

@@ -43,7 +43,7 @@ FORMS = {
     "Narrative": narrative,
     "Revision": revision,
     "Amendment": {"needed": False, "rule": ""},
-    "Review": {"is_about_narrating": True, "is_personal": False, "conflicts": False},
+    "Ruling": {"is_about_narrating": True, "is_personal": False, "conflicts": False},
 }
 
 

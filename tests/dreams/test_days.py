@@ -40,8 +40,8 @@ async def test_a_day_becomes_ordered_windows_joined_by_turn(store):
     [[part]] = (await parts_of_each_day(store)).values()
     assert part.text.splitlines() == [
         "[12:00]",
-        "1. People: Ann (left door)",
-        "2. Objects: cup cup1 (entered door)",
+        "1. People: Ann (left, on camera door)",
+        "2. Objects: cup cup1 (entered, on camera door)",
         "3. Ann: Keep this",
         "4. Sound: Dog",
         "5. Remembered: The key is in the jar.",

@@ -11,6 +11,7 @@ from store import chapters, conclusions, documents, themes
 from store.chapters import Section
 from store.forgetting import Matching, Person
 from tests.dreams.night import DAY, TODAY, narrative, said
+from tests.looks.internet import Internet
 from tests.store.helpers import files_holding, turn, write
 
 WEEK = [said(n, "Ann" if n % 2 else "Zoltan", f"I planted {n} rows") for n in range(7)]
@@ -126,6 +127,18 @@ async def test_lookups_are_recorded_and_the_chapter_is_forgotten_with_what_they_
     assert await night.told() == []
 
 
+@pytest.mark.parametrize("switch", [{}, {"web_search": True}])
+async def test_a_dream_searches_the_web_only_with_its_own_switch(begin, switch):
+    night = await begin(WEEK[0], dreams=switch)
+    night.forms["Research"] = {"lookups": [{"tool": "web", "query": "tides"}]}
+    async with Internet().serving() as internet:
+        night.board.web = internet.web
+        await night.dream()
+    [chapter] = await night.told()
+    assert len(internet.requests) == len(switch)
+    assert ("High water" in "".join(chapter.texts(Section.LOOKUP))) == bool(switch)
+
+
 async def test_the_policy_names_exact_entities(begin):
     night = await begin(*WEEK[:2])
     await night.dream()
@@ -183,7 +196,7 @@ async def test_an_accepted_amendment_keeps_the_old_text_its_author_and_its_chapt
     )
     await night.store.import_lines([said(0, "Ann", "More", 9)])
     await night.dream()
-    assert new.text in night.asked("Narrative")[-1].messages[0].content and len(night.asked("Review")) == 1
+    assert new.text in night.asked("Narrative")[-1].messages[0].content and len(night.asked("Ruling")) == 1
     source = await night.store.query(chapters.by_id, min(new.sources, key=int))
     assert source.texts(Section.LOOKUP) == ['evidence "1": I planted 0 rows']
 
@@ -195,7 +208,7 @@ async def test_an_accepted_amendment_keeps_the_old_text_its_author_and_its_chapt
 async def test_a_rejected_amendment_changes_nothing(begin, rule, review):
     night = await begin(WEEK[0])
     night.forms["Amendment"] = {"needed": True, "rule": rule}
-    night.forms["Review"] = night.forms["Review"] | review
+    night.forms["Ruling"] = night.forms["Ruling"] | review
     assert "rejected" in (await night.dream()).notes[-1] and not await night.document(CONSTITUTION)
 
 

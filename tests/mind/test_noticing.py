@@ -99,6 +99,7 @@ async def test_the_observation_policy_changes_what_is_worth_a_look(home):
         await home.leave()
     arrivals = [entry.decision for entry in await ledger(home) if "came" in entry.event]
     assert arrivals[-2:] == ["ignored", "silence"]
+    assert any("policy" in entry.reason for entry in await ledger(home))
 
 
 async def test_nothing_is_noticed_of_someone_who_asked_not_to_be_remembered(home):

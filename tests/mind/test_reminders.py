@@ -27,7 +27,11 @@ MONDAY_AT_THREE = datetime(2027, 1, 18, 15).timestamp()
     [
         ("6", "18 18:00"),
         ("at 6 o'clock", "18 18:00"),
+        ("8:00", "18 20:00"),
         ("2:30", "19 02:30"),
+        ("noon", "19 12:00"),
+        ("in 10 minutes", "18 15:10"),
+        ("2 hours", "18 17:00"),
         ("12:00", "19 00:00"),
         ("06:00", "19 06:00"),
         (" 18.30 ", "18 18:30"),
@@ -42,10 +46,22 @@ def test_a_time_is_the_next_that_fits(text, meant):
     assert f"{datetime.fromtimestamp(parse_due(text, MONDAY_AT_THREE)):%d %H:%M}" == meant
 
 
-@pytest.mark.parametrize("text", ["soon", "25:00", "2027-01-20", "2020-01-01 10:00", "9" * 500, "tomorrow"])
+@pytest.mark.parametrize(
+    "text", ["soon", "25:00", "2027-01-20", "2020-01-01 10:00", "9" * 500, "tomorrow", "today at 9 am"]
+)
 def test_what_is_no_time_ahead_is_refused(text):
     with pytest.raises(UsageFault):
         parse_due(text, MONDAY_AT_THREE)
+
+
+@pytest.mark.parametrize(("hour", "meant"), [(7, "18 08:00"), (9, "18 20:00"), (21, "19 08:00")])
+async def test_the_tool_takes_a_bare_time_as_the_next_that_the_clock_shows(tmp_path, hour, meant):
+    home = Household(tmp_path / "data", lenses=(), cameras=())
+    home.clock.began = datetime(2027, 1, 18, hour).timestamp()
+    async with home.running():
+        await home.call("remind", text=BINS, time="8:00")
+        (promise,) = await home.store.query(reminders.owed)
+        assert f"{datetime.fromtimestamp(promise.wish.due):%d %H:%M}" == meant
 
 
 async def test_with_no_camera_and_no_chat_model_it_survives_a_restart_and_is_given_once(tmp_path):

@@ -6,6 +6,7 @@ from pydantic import Field
 from behaviors.nodes import sequence
 from behaviors.think.asking import Form, InvalidAnswer, ask
 from behaviors.think.thought import Lull, Thought
+from config.faults import Fault
 from store import documents
 from store.conclusions import Outdated
 from store.documents import Draft
@@ -66,6 +67,13 @@ async def test_an_invalid_answer_is_refused_and_the_model_stays_healthy(room, te
     with pytest.raises(InvalidAnswer):
         await ask(room.board, Weather, "Judge the weather.", "Look up.")
     assert room.board.chat.part
+
+
+async def test_a_server_that_refuses_forms_stays_open_for_replies(room):
+    room.chat.script = {"Look up.": Fault("It answered 400", "see its log")}
+    with pytest.raises(Fault, match="400"):
+        await ask(room.board, Weather, "Judge the weather.", "Look up.")
+    assert room.board.chat.part is room.chat
 
 
 async def test_an_invalid_answer_is_not_asked_for_again_and_again(room):

@@ -1,9 +1,14 @@
+import io
 from datetime import datetime
 
-from store import notices
+from behaviors.dream.revise import DOCUMENTS
+from store import chapters, documents, inspector, notices
 from store.forgetting import Person
+from tests.eyes.room import ANN
 from tests.mind.week import BINS, PARCEL, PLANTS, lived_week
 from tests.store.helpers import files_holding
+
+TRACES = ["Samwise", "quokka", "parcel", "calls early"]
 
 
 def day_of(record):
@@ -46,11 +51,51 @@ async def test_a_week(tmp_path):
         assert "[About Annika: Prefers: Very short answers.]" in replies[-1]
         assert "Very short" not in replies[0]
 
-        traces = ["Samwise", "quokka", "parcel", "calls early"]
-        assert all(files_holding(home.data_dir, trace) for trace in traces)
+        await check_seven_narratives(home)
+
+        # What it dreamt reached replies and noticing, and what it noticed reached its dreams.
+        assert "[World model: " in replies[-1] and "[World model: " not in replies[0]
+        assert "[Your plan for Annika: observe" in "".join(map(text_of, home.chat.asked("Deliberation")))
+        working_sets = await home.store.query(documents.versions, "Reflective working set")
+        rested_on = await home.store.query(
+            inspector.items, [int(id) for v in working_sets for id in v.sources]
+        )
+        assert "Samwise calls early." in [item.text for item in rested_on]
+
+        assert await traces_left(home) == TRACES
         assert (await home.store.forget(Person("Samwise"))).remaining_traces == 0
         await home.pass_time(2)
-        in_memory = repr((home.board.mind.known, home.controller.snapshot.noticed, home.board.history.recent))
-        assert [trace for trace in traces if files_holding(home.data_dir, trace) or trace in in_memory] == []
-        assert "Very short answers" in in_memory
-        assert await home.store.verify() == []
+        assert await traces_left(home) == []
+
+        # The days are told again without him, and Annika's wish is kept.
+        asked_before = len(home.chat.requests)
+        for _ in range(3):
+            await home.commands.dream()
+            await home.pass_time(2)
+        await home.enter(ANN)
+        await home.tell("Is there any news?")
+        assert "Very short answers" in home.chat.prompt
+        assert all(is_told for day, is_told in (await home.store.query(chapters.history))[:-1])
+        assert set(DOCUMENTS) <= {each.name for each in home.board.mind.known.documents}
+        prompts = "".join(map(text_of, home.chat.requests[asked_before:]))
+        assert await traces_left(home, prompts) == [] and await home.store.verify() == []
+
+
+async def check_seven_narratives(home):
+    told = await home.store.query(chapters.latest, 100)
+    assert [chapter.day for chapter in reversed(told)] == [f"2027-01-{day}" for day in range(18, 25)]
+    assert all(is_told for _, is_told in await home.store.query(chapters.history))
+    for chapter in told:
+        cited = {int(id) for passage in chapter.passages for id in passage.cites}
+        items = await home.store.query(inspector.items, cited)
+        assert len(items) == len(cited) > 0
+        assert {f"{datetime.fromtimestamp(item.time):%Y-%m-%d}" for item in items} == {chapter.day}
+
+
+async def traces_left(home, more=""):
+    """On disk, in an export, or in the running controller."""
+    await home.store.export(exported := io.StringIO())
+    board = home.board
+    held = repr((board.mind.known, board.dreams, board.history.recent, home.controller.snapshot))
+    text = exported.getvalue() + held + more
+    return [trace for trace in TRACES if trace in text or files_holding(home.data_dir, trace)]

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from models.roles import ToolCall
+from tests.dreams.night import FORMS
 from tests.eyes.room import ANN, BOB, Room, face, person
 from tests.voice.home import Chat
 
@@ -64,7 +65,7 @@ class Household(Room):
         self.chat = thinker
         self.monday = datetime(2027, 1, 18)
         self.clock.began = (self.monday + timedelta(hours=8)).timestamp()
-        self.forms = {"Deliberation": SILENCE, "Review": review} | (forms or {})
+        self.forms = FORMS | {"Deliberation": SILENCE, "Review": review} | (forms or {})
         self.vlm.answers["Grounding"] = {"changed": True, "account": "A person stands by the door"}
 
     @property
@@ -74,6 +75,14 @@ class Household(Room):
     @property
     def said_unasked(self):
         return [turn.reply for turn in self.unasked if turn.outcome == "answered"]
+
+    async def idle(self, seconds, step=0.25):
+        """The cameras go on giving frames through a long step."""
+        for _ in range(round(seconds / step)):
+            self.clock.seconds += step - 0.25
+            for camera in self.cameras.values():
+                camera.fresh()
+            await super().idle(0.25)
 
     async def pass_time(self, seconds, step=1):
         """Whatever it begins to say meanwhile is played to its end."""
@@ -125,9 +134,9 @@ async def _live(home):
     await home.meet(SAM, "Samwise")
     await home.pass_time(8)
     await home.tell("I am looking after a quokka this week")
+    await home.leave()
     await home.pass_time(50, 5)
     home.forms["Deliberation"] = {"decision": "reflect", "reason": "news", "words": "Samwise calls early."}
-    await home.leave()
     await home.skip_to(1, 12)
     await home.enter(SAM)
     await home.leave()
@@ -136,8 +145,8 @@ async def _live(home):
     home.forms["Deliberation"] = SILENCE
     await home.enter(ANN)
     await home.tell(PREFERENCE)
-    await home.pass_time(50, 5)
     await home.leave()
+    await home.pass_time(50, 5)
 
     home.forms["Deliberation"] = GREETING  # from now on the model always wants to talk
     for minute in range(10):  # in and out, ten times
@@ -163,12 +172,15 @@ async def _live(home):
     await home.enter(ANN)
     await home.tell("What is for lunch?")
     await home.leave()
+    await home.skip_to(6, 23)
+    await home.pass_time(2)
 
 
 @contextlib.asynccontextmanager
-async def lived_week(tmp_path, forms=None, **settings):
-    """Monday to Sunday morning have passed, and the controller still runs."""
-    async with Household(tmp_path / "data", forms, **settings).running() as home:
+async def lived_week(tmp_path):
+    """Monday morning to Sunday night have passed, and the controller still runs."""
+    dreams = {"interval_seconds": (4 * 3600, 4 * 3600)}
+    async with Household(tmp_path / "data", dreams=dreams).running() as home:
         await _live(home)
         await home.stored()
         yield home

@@ -6,7 +6,7 @@ from functools import partial
 
 from nicegui import ui
 
-from behaviors.social.lessons import brief_of
+from behaviors.social.lessons import SUGGESTED, brief_of
 from config.faults import UsageFault
 from controller.commands import Commands
 from store import documents, social
@@ -42,7 +42,7 @@ class Dossiers(Section[list[Dossier]]):
             self.button("Edit", partial(self._edit, dossier, current))
         if current and current.text:
             ui.label(current.text).classes("words")
-            ui.label(f"In prompts: {current.brief}").classes("quiet")
+            ui.label(f"In prompts: {current.brief or 'nothing'}").classes("quiet")
         else:
             ui.label("Nothing has been learned yet.").classes("quiet")
         if dossier.sentiments:
@@ -80,7 +80,10 @@ class Dossiers(Section[list[Dossier]]):
             )
             await self.store.commit(documents.revise, draft)
 
-        hint = "One point to a line; Shift+Enter starts another. Earlier versions are kept."
+        hint = (
+            "One point to a line; Shift+Enter starts another. Earlier versions are kept. "
+            f"A line that begins with “{SUGGESTED.strip()}” is not followed."
+        )
         await dialogs.edit_text(dossier.title, hint, current.text if current else "", MOST_CHARACTERS, save)
 
 

@@ -11,6 +11,7 @@ from nicegui import ui
 
 from behaviors.dream.constitution import CONSTITUTION, FIRST_RULES
 from behaviors.dream.revise import DOCUMENTS
+from behaviors.think.asking import is_trusted
 from controller.commands import Commands
 from store import chapters, days, documents, identity, inspector, themes
 from store.chapters import Chapter, Passage, Section
@@ -26,6 +27,9 @@ from ..live import Live, card, telling_faults
 DAYS_A_PAGE = 30
 MOST_LISTED = 24
 MOST_THEMES = 40
+_UNTRUSTED = (
+    "This chat model is not trusted, so nothing that it writes here reaches a reply; see chat.trusted."
+)
 _SECTIONS = {
     Section.EPISODE: "Episodes",
     Section.ARC: "The conversation's arc",
@@ -90,6 +94,8 @@ class _Page:
         self._themes: dict[str, Theme] = {}
         with ui.element().classes("columns") as self._page:
             with card("Days"):
+                if (board := commands.controller.board).chat.part and not is_trusted(board):
+                    ui.label(_UNTRUSTED).classes("quiet")
                 self._days = ui.element().classes("entries days")
             self._side = ui.element().classes("stack")
         live.reload(
@@ -212,6 +218,8 @@ class _Page:
                 ui.label(FIRST_RULES if name == CONSTITUTION else "Not written yet.").classes("words quiet")
                 return
             _version(versions[0])
+            if name != CONSTITUTION:
+                ui.label(f"In prompts: {versions[0].brief or 'nothing'}").classes("quiet")
             if earlier := versions[1:]:
                 with ui.expansion(f"Earlier versions ({len(earlier)})").props("dense").classes("cited"):
                     for version in earlier:

@@ -1,6 +1,5 @@
 """The routes for checking the machine."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, Body, HTTPException
@@ -8,30 +7,25 @@ from fastapi.responses import FileResponse
 from nicegui import app
 
 from controller import hardware_tests
-from controller.audit import audit_running
 from controller.commands import Commands
 from controller.loan import Kind, Terms
-from models.readiness import Check
 
+from .auditor import Audit, Auditor
 from .metrics import metrics_routes
 from .trends import Trends
-
-
-@dataclass(frozen=True)
-class Audit:
-    checks: list[Check]
 
 
 def system_routes(commands: Commands) -> APIRouter:
     routes = APIRouter()
     routes.include_router(metrics_routes(commands.controller))
+    app.state.auditor = Auditor(commands.controller)
     app.state.trends = Trends(commands.controller)  # kept whether or not a page is open
     app.on_startup(app.state.trends.keep)
 
     @routes.get("/api/audit")
     async def audit() -> Audit:
         """As `egg-controller audit`."""
-        return Audit(await audit_running(commands.controller))
+        return await app.state.auditor.audit()
 
     @routes.put("/api/loan")
     async def borrow(kinds: Annotated[list[Kind], Body(embed=True, max_length=3)]) -> Terms:

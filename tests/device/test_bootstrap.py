@@ -144,6 +144,14 @@ def test_machine_wide_changes_are_listed_and_need_a_yes(tmp_path, monkeypatch, c
     assert board.contents() == before
 
 
+def test_without_ollama_it_stops_before_any_change(board):
+    (board.root / "usr/bin/ollama").unlink()
+    before = board.contents()
+    with pytest.raises(Fault, match="Before you start"):
+        apply(board)
+    assert board.contents() == before
+
+
 def test_any_other_linux_gets_the_service_and_nothing_of_the_jetsons(tmp_path, monkeypatch):
     board = Board(tmp_path, release=None)
     monkeypatch.setattr(sys, "stdin", io.StringIO("Y\n"))
@@ -163,7 +171,7 @@ def test_the_command_only_prints_a_plan_for_another_root(tmp_path):
 
 def test_bootstrap_fetches_models_that_the_profile_uses(board):
     settings = load_settings(board.put("egg.yaml", f"profile: egg\ndata_dir: {board.home}"))
-    assert set(rig.MODELS) <= {*models_for(settings), *lenses.needed(settings)}
+    assert set(rig.MODELS) == {*models_for(settings), *lenses.needed(settings)}
     assert all(name in settings.vision.model_dump_json() for name in rig.CHECKPOINT_RELEASES)
 
 

@@ -2,6 +2,7 @@ import contextlib
 import os
 import socket
 import subprocess
+import sys
 import uuid
 from types import SimpleNamespace
 
@@ -65,3 +66,10 @@ def test_it_is_ready_while_a_download_hangs_and_its_services_are_down(stopped_eg
         while (message := link.recv(100)) != b"STOPPING=1":
             assert message == b"WATCHDOG=1"
         assert egg.process.wait(60) == 0
+
+
+def test_nothing_heavy_is_imported_before_the_microphone_opens():
+    code = "import sys, tools.cli, tools.serving; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    heavy = "aiohttp aiomqtt ddgs fastapi llguidance nicegui numba onnxruntime scipy torch trafilatura"
+    assert "controller.loop" in loaded and not set(heavy.split()) & set(loaded.split())

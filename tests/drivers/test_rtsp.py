@@ -1,14 +1,12 @@
 """Cameras against a real RTSP server on this machine."""
 
 import asyncio
-import shutil
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
 
-import platformdirs
 import pytest
 import yaml
 
@@ -19,6 +17,7 @@ from controller.loop import Controller
 from drivers.camera import Camera
 from drivers.clock import SystemClock
 from drivers.video_file import VideoFile
+from tests.conda import conda_program
 from tests.shared import shared
 from tests.waiting import until
 
@@ -27,13 +26,7 @@ PASSWORD = "hunter2"
 
 @pytest.fixture(scope="module")
 def mediamtx():
-    prefix = platformdirs.user_cache_path("egg-tests") / "mediamtx"
-    if not (prefix / "bin/mediamtx").exists():
-        if not shutil.which("micromamba"):
-            pytest.skip("needs micromamba, to install the RTSP server mediamtx")
-        install = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "mediamtx>=1.17"]
-        subprocess.run(install, check=True)
-    return prefix / "bin/mediamtx"
+    return conda_program("mediamtx", "mediamtx>=1.17")
 
 
 class Server:

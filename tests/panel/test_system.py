@@ -25,6 +25,9 @@ def test_the_system_page(stopped_egg, browse, broker):  # noqa: F811
     page.goto("/system")
     expect(page.get_by_test_id("faults")).to_contain_text("audio.input")
     expect(page.get_by_test_id("audit")).to_contain_text("SQLite finds no damage")
+    first_audit = page.get_by_text("As of").inner_text()
+    page.reload()
+    expect(page.get_by_text("As of")).to_have_text(first_audit)
     expect(page.get_by_test_id("links")).to_contain_text("under egg/kitchen")
     for name in ("echo", "speech", "dsp", "camera", "tensorrt"):
         page.get_by_role("checkbox", name=name, exact=True).click()

@@ -21,6 +21,7 @@ BENCHMARKS = (
     "voice",
     "share",
     "idle",
+    "start",
     "builtin",
     "recognition",
     "memory",

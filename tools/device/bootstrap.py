@@ -67,6 +67,7 @@ def bootstrap(machine: Machine, installation: Installation, dry_run: bool, yes: 
         board = read(machine.root / "proc/device-tree/model").strip("\0\n") or "A Jetson"
         print(f"{board}, L4T R{release[0]}.{release[1]}")
         steps = [
+            rig.ollama_step(machine),
             *environment_steps(machine, installation, for_tests=False),
             *rig.limit_steps(machine),
             *rig.profile_steps(machine, installation),

@@ -64,7 +64,7 @@ def environment_steps(machine: Machine, installation: Installation, for_tests: b
     venv = installation.venv
     return [
         *system,
-        _venv(machine, installation),
+        venv_step(machine, installation),
         file_step(
             "Stop pip from ever replacing Torch or bringing NumPy 2",
             venv / "pip.conf",
@@ -103,7 +103,7 @@ def _system_packages(machine: Machine) -> Step:
     )
 
 
-def _venv(machine: Machine, installation: Installation) -> Step:
+def venv_step(machine: Machine, installation: Installation) -> Step:
     venv, pip = installation.venv, installation.program("pip")
     return Step(
         "Make the environment, with JetPack's TensorRT in view",

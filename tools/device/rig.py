@@ -22,6 +22,12 @@ _GPU_POWER = ("sys/devices/platform/17000000.gpu/power", "sys/devices/platform/g
 _NETWORK = "check the network and the disk"
 
 
+def ollama_step(machine: Machine) -> Step:
+    """Its installer chooses a build for this JetPack, and is the owner's to run."""
+    remedy = 'install it, as "Before you start" in docs/jetson.md says'
+    return Step("Find Ollama", lambda: machine.has("ollama"), [], [], remedy)
+
+
 def limit_steps(machine: Machine) -> list[Step]:
     guard = filled(
         "egg-gpu-guard.service", folders=" ".join(quoted(machine.root / each) for each in _GPU_POWER)

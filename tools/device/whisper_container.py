@@ -45,6 +45,8 @@ class Service:
     def answer(self, route: str, body: bytes, language: str) -> Answer:
         if route == "GET /health":
             return 200 if self._models else 503, self._state()
+        if route == "GET /v1/voice/state":
+            return 200, self._state()
         if route == "GET /v1/voice/asr-models":
             return 200, {"current": self._mode, "models": [{"id": mode} for mode in MODES]}
         if route == "POST /v1/voice/asr-models/switch":

@@ -6,22 +6,24 @@ import asyncio
 import contextlib
 import subprocess
 from collections.abc import Sequence
+from datetime import datetime
 
 from nicegui import app, ui
 
 from controller import hardware_tests
-from controller.audit import audit_running
 from controller.commands import Commands
 from controller.hardware_tests import Report
 from controller.home import LINKS
 from controller.snapshot import ComponentState, Snapshot
 from models.readiness import Check
 
+from ..auditor import Auditor
 from ..live import Live, card, telling_faults
 from ..trend_charts import trend_charts
 from .overview import health
 
 REPORT_SECONDS = 0.3
+AUDIT_KEEPS_SECONDS = 300
 _CHIPS = {"fail": "failed", "warn": "lit", "pass": "healthy", "skip": ""}  # worst first
 
 
@@ -57,7 +59,7 @@ async def draw(commands: Commands, live: Live) -> None:
             with card("Faults"):
                 live.redraw(ui.element().classes("health").props("data-testid=faults"), _faulty, _faults)
             with card("Audit"):
-                _audit(commands)
+                _audit(app.state.auditor)
         with ui.element().classes("stack"):
             with card("Hardware tests"):
                 _hardware_tests(commands)
@@ -90,18 +92,21 @@ def _checks(checks: Sequence[Check]) -> None:
             ui.label(said).classes("fault" if check.status == "fail" else "quiet")
 
 
-def _audit(commands: Commands) -> None:
-    async def run() -> None:
+def _audit(auditor: Auditor) -> None:
+    async def run(newer_than_seconds: float) -> None:
         again.disable()
-        checks = await audit_running(commands.controller)
+        when.set_text("Looking…")
+        audit = await auditor.audit(newer_than_seconds)
         with box.clear():
-            _checks(sorted(checks, key=lambda check: list(_CHIPS).index(check.status)))
+            _checks(sorted(audit.checks, key=lambda check: list(_CHIPS).index(check.status)))
+        when.set_text(f"As of {datetime.fromtimestamp(audit.time):%H:%M:%S}")
         again.enable()
 
-    again = ui.button("Audit again", on_click=run).props("outline no-caps").classes("self-start")
-    with ui.element().props("data-testid=audit") as box:
-        ui.label("Looking…").classes("quiet")
-    ui.timer(0, run, once=True)
+    with ui.row().classes("items-center"):
+        again = ui.button("Audit again", on_click=lambda: run(0)).props("outline no-caps")
+        when = ui.label().classes("quiet")
+    box = ui.element().props("data-testid=audit")
+    ui.timer(0, lambda: run(AUDIT_KEEPS_SECONDS), once=True)
 
 
 def _hardware_tests(commands: Commands) -> None:

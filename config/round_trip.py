@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import difflib
 import io
+import re
 from collections.abc import Mapping
+from itertools import zip_longest
 from typing import Any
 
 import yaml
 from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap, CommentedSeq
-from ruamel.yaml.error import CommentMark
+from ruamel.yaml.comments import CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
-from ruamel.yaml.tokens import CommentToken
 
 from .schema import Key
 
@@ -19,7 +20,7 @@ from .schema import Key
 Edits = Mapping[Key, Any]
 
 _BOM = "\ufeff"
-_AFTER_VALUE = 2  # where ruamel keeps what follows a key's value, up to the next key
+_NO_VALUE = re.compile(r"(---)?\s*(#|$)")
 
 
 def apply(values: dict[str, Any], edits: Edits) -> list[str]:
@@ -35,54 +36,61 @@ def apply(values: dict[str, Any], edits: Edits) -> list[str]:
                     values["cameras"] = None
             case ("cameras", camera, name):
                 if not ids:
-                    _put(values, "cameras", [])
+                    values["cameras"] = []
                 if camera not in ids:
                     ids.append(camera)
                     values["cameras"].append({})
-                _put(values["cameras"][ids.index(camera)], name, value)
+                values["cameras"][ids.index(camera)][name] = value
             case (*sections, name):
                 section = values
                 for step in sections:
                     if section.get(step) is None:
-                        _put(section, step, {})
+                        section[step] = {}
                     section = section[step]
-                _put(section, name, value)
+                section[name] = value
     return ids
 
 
 def edited(content: bytes, edits: Edits) -> str:
-    original = content.decode(yaml.SafeLoader(content).encoding)
-    text = original.removeprefix(_BOM).replace("\r\n", "\n")
-    for key in edits:
-        if key[:-1] == ("cameras",):
-            text = _without_camera(text, key[-1])
-    editor = _editor_for(text)
-    document = editor.load(text)
-    output = io.StringIO()
-    if document is None:  # comments alone, which ruamel has nothing to attach to
-        document = CommentedMap()
-        output.write(text.rstrip() + "\n" if text.strip() else "")
+    """ruamel ties a comment line to the value above it, though it speaks of the one below. So that adding
+    and removing values moves none, such lines are set aside and woven back in."""
+    original = content.decode(yaml.SafeLoader(content).encoding).removeprefix(_BOM)
+    values, above = [], [""]
+    for line in io.StringIO(original, newline=None):
+        if _NO_VALUE.match(line):
+            above[-1] += line.rstrip("\n") + "\n"
+        else:
+            values.append(line.rstrip("\n") + "\n")
+            above.append("")
+    editor, output = _editor_for("".join(values)), io.StringIO()
+    document = editor.load("".join(values)) or {}
     apply(document, {key: _spelt(value) for key, value in edits.items()})
     editor.dump(document, output)
-    return output.getvalue().replace("\n", "\r\n" if "\r\n" in original else "\n")
+    text = _woven(values, above, list(io.StringIO(output.getvalue())))
+    return text.replace("\n", "\r\n" if "\r\n" in original else "\n")
+
+
+def _woven(before: list[str], above: list[str], after: list[str]) -> str:
+    """`above` holds what stood above each line of `before`, and lastly what ended the file."""
+    sections = [number for number, line in enumerate(after) if line[0].isalpha()]
+    new_sections = [*sections[sum(line[0].isalpha() for line in before) :], len(after)][0]
+    text = ""
+    changes = difflib.SequenceMatcher(None, before, after[:new_sections], autojunk=False).get_opcodes()
+    for _, old, old_end, new, new_end in changes:
+        text += "".join(map("".join, zip_longest(above[old:old_end], after[new:new_end], fillvalue="")))
+    return text + above[-1] + "".join(after[new_sections:])
 
 
 def _editor_for(text: str) -> YAML:
     editor = YAML()
     editor.preserve_quotes, editor.width = True, 1 << 16
-    editor.explicit_start = any(line.rstrip() == "---" for line in text.splitlines()) or None
-    blocks = [node for _, node in _keys(yaml.compose(text)) if getattr(node, "flow_style", True) is not True]
+    root = yaml.compose(text)
+    sections = [node for _, node in root.value] if isinstance(root, yaml.MappingNode) else []
+    blocks = [node for node in sections if isinstance(node, yaml.CollectionNode) and not node.flow_style]
     indent = next((node.start_mark.column for node in blocks if isinstance(node, yaml.MappingNode)), 2)
     dash = next((node.start_mark.column for node in blocks if isinstance(node, yaml.SequenceNode)), 2)
     editor.indent(mapping=indent, sequence=dash + 2, offset=dash)
-    editor.representer.add_representer(
-        type(None), lambda representer, _: representer.represent_scalar("tag:yaml.org,2002:null", "null")
-    )
     return editor
-
-
-def _keys(node: yaml.Node | None) -> list[tuple[str, Any]]:
-    return [(key.value, value) for key, value in node.value] if isinstance(node, yaml.MappingNode) else []
 
 
 def _spelt(value: Any) -> Any:
@@ -95,31 +103,3 @@ def _spelt(value: Any) -> Any:
         tag = yaml.resolver.Resolver().resolve(yaml.ScalarNode, value, (True, False))
         return value if tag == "tag:yaml.org,2002:str" else DoubleQuotedScalarString(value)
     return value
-
-
-def _put(section: dict[str, Any], name: str, value: Any) -> None:
-    """A new key goes before the blank lines and comments that lead to the next section."""
-    if isinstance(section, CommentedMap) and section and name not in section and not isinstance(value, dict):
-        last = section.ca.items.get(next(reversed(section)))
-        if last and (comment := last[_AFTER_VALUE]) and not isinstance(value, list):
-            own, _, following = comment.value.partition("\n")
-            comment.value = own + "\n"
-            section.ca.items[name] = [None, None, CommentToken("\n" + following, CommentMark(0)), None]
-            if not own:
-                last[_AFTER_VALUE] = None
-    section[name] = value
-
-
-def _without_camera(text: str, camera: str) -> str:
-    """Its lines go before ruamel reads them, since it would take the comments that follow along."""
-    cameras = dict(_keys(yaml.compose(text))).get("cameras")
-    if not isinstance(cameras, yaml.SequenceNode) or cameras.flow_style:
-        return text
-    lines = text.splitlines(keepends=True)
-    for item in cameras.value:
-        if dict(_keys(item))["id"].value == camera:
-            end = item.end_mark
-            stop = end.line + bool("".join(lines[end.line : end.line + 1])[: end.column].strip())
-            own = slice(item.start_mark.line, stop)
-            lines[own] = [line for line in lines[own] if line.lstrip()[:1] in ("#", "")]
-    return "".join(lines)

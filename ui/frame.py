@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 
 from nicegui import ui
@@ -34,15 +35,19 @@ def add_page(path: str, titles: Mapping[str, str], commands: Commands, draw: Dra
         )
         ui.add_head_html(_HEAD)
         live = Live(commands.controller)
-        with ui.header().classes("bar"):
+        with ui.header().classes("bar") as bar:
             ui.html(_menu(path, titles), sanitize=False)  # holds nothing from outside
             ui.label(titles[path]).classes("page-title").props("role=heading aria-level=1")
             _floor_and_mute(commands, live)
+        # A page is sent while it still reads the store, and its visitor may be gone before that ends.
+        if drawing := asyncio.current_task():
+            ui.context.client.on_delete(lambda: drawing.cancel())
         try:
             await draw(commands, live)
         except Fault as fault:
             with card("This page cannot be shown"):
                 ui.label(str(fault)).classes("fault").props("role=alert")
+        bar.props("data-drawn")
 
 
 def _menu(current: str, titles: Mapping[str, str]) -> str:
@@ -53,8 +58,7 @@ def _menu(current: str, titles: Mapping[str, str]) -> str:
         return f'<a href="{path}"{here}>{_icon(icon)}{titles[path]}</a>'
 
     groups = "".join(
-        f'<div class="group">{group}</div>'
-        + "".join(link(*page) for page in pages.items())
+        f'<div class="group">{group}</div>' + "".join(link(*page) for page in pages.items())
         for group, pages in MENU.items()
     )
     return (

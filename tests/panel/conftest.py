@@ -1,10 +1,12 @@
 import contextlib
+import re
 import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+REFUSED = re.compile("net::ERR_|WebSocket")  # as the browser says while the panel restarts
 
 
 @pytest.fixture
@@ -15,12 +17,16 @@ def browse():
     problems = []
     with sync_playwright() as playwright, contextlib.ExitStack() as browsers:
 
-        def browse(egg, *flags):
+        def browse(egg, *flags, outage=False):
+            def logged(message):
+                if message.type == "error" and not (outage and REFUSED.search(message.text)):
+                    problems.append(message.text)
+
             browser = playwright.chromium.launch(executable_path=chromium, args=[*QUIET, *flags])
             browsers.callback(browser.close)
             page = browser.new_page(viewport={"width": 1360, "height": 860}, base_url=egg.url)
             ours = (egg.url, "data:", "blob:")
-            page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+            page.on("console", logged)
             page.on("pageerror", lambda error: problems.append(str(error)))
             page.on("request", lambda request: request.url.startswith(ours) or problems.append(request.url))
             page.goto(f"/?token={egg.token}")

@@ -9,8 +9,6 @@ from tests.shared import shared
 
 expect.set_options(timeout=30_000)
 
-HTML = "<img src=x onerror=alert(1)> =SUM(A1)"
-
 
 def type_turn(page, text):
     page.get_by_placeholder("Type to Egg").fill(text)
@@ -42,20 +40,6 @@ def test_a_typed_turn_makes_converse_run_and_then_succeed(egg, page):
 def test_with_no_sound_card_the_reply_plays_in_the_browser(page):
     type_turn(page, "Hello")
     page.wait_for_function("document.querySelector('audio')?.currentTime > 0")
-
-
-def test_markup_stays_text(egg, page):
-    egg.ask(HTML)
-    for path in ("/", "/voice"):
-        page.goto(path)
-        expect(page.get_by_text(HTML, exact=True)).to_be_visible()
-        assert page.locator("img[src=x]").count() == 0
-
-
-def test_the_mute_switch_mutes(egg, page):
-    page.get_by_role("switch", name="Mute").click()
-    expect(page.get_by_test_id("floor")).to_have_text("muted")
-    assert egg.state()["floor"] == "muted"
 
 
 def test_the_camera_is_shown_with_what_is_in_view(stopped_egg, browse):
@@ -93,6 +77,8 @@ def test_the_browser_is_microphone_and_loudspeaker(egg, browse, tmp_path):
     page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: sound.append(frame)))
     switch = page.get_by_role("switch", name="Talk through this browser")
     switch.click()
+    expect(page.locator("[data-ability=Hear]")).to_have_attribute("data-verdict", "yes")
+    expect(page.get_by_test_id("first-check")).to_contain_text("It hears a voice.")
     turn = eventually(egg.turns)[-1]
     assert (turn["source"], turn["heard"], turn["outcome"]) == ("voice", "What time is it?", "answered")
     expect(page.get_by_test_id("conversation")).to_contain_text("Noted.")

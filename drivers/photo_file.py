@@ -10,7 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
-from PIL import ImageOps
+from PIL.ExifTags import Base
+from PIL.Image import Transpose
 
 from config.faults import UsageFault
 
@@ -31,6 +32,16 @@ _SIGNATURES = {
     rb"\Z": "is empty",
     rb"": "is not a PNG, JPEG or WebP file",
 }
+# By EXIF orientation. Pillow's `exif_transpose` also writes the tags back, and fails on a sloppy one.
+_TO_UPRIGHT = {
+    2: Transpose.FLIP_LEFT_RIGHT,
+    3: Transpose.ROTATE_180,
+    4: Transpose.FLIP_TOP_BOTTOM,
+    5: Transpose.TRANSPOSE,
+    6: Transpose.ROTATE_270,
+    7: Transpose.TRANSVERSE,
+    8: Transpose.ROTATE_90,
+}
 _REMEDY = "save it as JPEG, PNG or WebP"
 
 PIL.Image.MAX_IMAGE_PIXELS = None  # Pillow would warn below the limit that `_opened` enforces
@@ -40,6 +51,7 @@ def checked_type(content: bytes, name: str) -> str:
     """The content type of a photo that decodes to its end."""
     with _opened(content, name) as photo:
         photo.load()
+        _turn_for(photo)
         return _TYPES[str(photo.format)]
 
 
@@ -50,10 +62,17 @@ def decode(content: bytes) -> NDArray[np.uint8]:
         if photo.mode == "I;16":  # converting would clip it
             photo = photo.point(lambda level: level / 256)
         photo = photo.convert("RGBA" if photo.has_transparency_data else "RGB")
-        photo.thumbnail((SIDE, SIDE))
-        upright = ImageOps.exif_transpose(photo).convert("RGBA")
+        shrink = min(1, SIDE / max(photo.size))
+        width, height = (max(1, round(side * shrink)) for side in photo.size)
+        upright = photo.resize((width, height), reducing_gap=2).convert("RGBA")
+        if (turn := _turn_for(opened)) is not None:
+            upright = upright.transpose(turn)
     flat = PIL.Image.alpha_composite(PIL.Image.new("RGBA", upright.size, "white"), upright)
     return np.ascontiguousarray(np.asarray(flat)[..., 2::-1])
+
+
+def _turn_for(photo: PIL.Image.Image) -> Transpose | None:
+    return _TO_UPRIGHT.get(photo.getexif().get(Base.Orientation, 1))
 
 
 @contextlib.contextmanager
@@ -66,6 +85,6 @@ def _opened(content: bytes, name: str) -> Iterator[PIL.Image.Image]:
                 raise UsageFault(f"{name} is over {MAX_PIXELS // 10**6} megapixels", "send a smaller copy")
             photo.draft(None, (SIDE, SIDE))  # a JPEG then decodes at a fraction of its size
             yield photo
-    except (OSError, SyntaxError, ValueError):
+    except (OSError, SyntaxError, ValueError, IndexError):
         flaw = next(flaw for start, flaw in _SIGNATURES.items() if re.match(start, content, re.DOTALL))
         raise UsageFault(f"{name} {flaw}", _REMEDY) from None

@@ -27,7 +27,7 @@ class Entity(BaseModel):
     id: str
     kind: str
     name: str
-    presence: str = Field(description="in view, left or unwatched.")
+    presence: str = Field(description="in view, gone or unwatched.")
     time: str = Field(description="Since when it is in view, or else when it was last seen.")
     camera: str
     values: dict[str, Value] = Field(description="By predicate.")

@@ -16,6 +16,7 @@ from config.zones import MOST_NAME_CHARACTERS, Box, Zone
 from controller.commands import Commands
 
 from . import cameras
+from .confirming import confirmed
 from .inspector.dialogs import answer, dialog
 from .inspector.rows import action
 from .live import Live, telling_faults
@@ -40,7 +41,9 @@ def listing(commands: Commands, live: Live, camera: str) -> None:
 
     async def remove(zone: Zone) -> None:
         with box, telling_faults():
-            await commands.remove_zone(camera, zone.name)
+            consequence = "That part of the picture will be seen and recorded again."
+            if not zone.private or await confirmed(f"Remove {zone.name}?", consequence, "Uncover it"):
+                await commands.remove_zone(camera, zone.name)
 
     def rows(zones: tuple[Zone, ...]) -> None:
         for zone in zones:

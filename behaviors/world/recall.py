@@ -21,7 +21,6 @@ from ..converse.draft import Draft
 from ..converse.tools import Action
 
 WINDOW_SECONDS = 1
-TOOL_SECONDS = 5
 
 
 async def window(board: Blackboard, draft: Draft) -> list[Hit]:
@@ -41,6 +40,7 @@ class QueryWorld(Action):
 
     tool_name = "query_world"
     has_side_effects = False
+    seconds = 5
 
     what: str = Field(min_length=1, description="A thing, a person's name or a zone.")
     at: str = Field("", description="Such as 14:05 or 10 minutes ago. Leave out for now.")
@@ -55,12 +55,9 @@ class QueryWorld(Action):
             at = moment_in(self.at, query.now)
             query = Query(self.what, query.now, Moment(at), query.zones)
             heading = f"At {datetime.fromtimestamp(at):%-I:%M:%S %p on %B %-d}"
-        try:
-            notes = await asyncio.wait_for(board.store.world.window(query), TOOL_SECONDS)
-        except asyncio.TimeoutError:
-            raise Fault("The world model took too long", "ask again") from None
+        notes = await board.store.world.window(query)
         turn.draft.found += [*_hits(notes), *_photos(notes)]
-        count = "" if any(note.count for note in notes) else "None is in view. "
+        count = "" if any(note.count for note in notes) else "You have no sighting of that. "
         return f"{heading}: {count}{' '.join(f'{note.text}.' for note in notes)}".strip()
 
 

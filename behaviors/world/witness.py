@@ -43,7 +43,7 @@ class _Told:
     values: dict[str, Value] = field(default_factory=dict)
     kind: str = ""
     noun: str = ""
-    pictured: bool = False  # at its present place
+    pictured_at: float = -math.inf  # at its present place
 
 
 class Witness:
@@ -113,7 +113,8 @@ def _changes(board: Blackboard, told: _Told) -> Iterator[Observed]:
         values["posture"] = track.bearing.posture
     changes = {name: value for name, value in values.items() if told.values.get(name) != value}
     told.values |= changes
-    told.pictured &= changes.keys().isdisjoint(("across", "down"))
+    if "across" in changes or "down" in changes:
+        told.pictured_at = -math.inf
     picture = _picture(board, told) if track.steady >= SETTLED_SIGHTINGS else None
     if kind != told.kind:
         entering, told.kind = not told.kind, kind
@@ -145,10 +146,12 @@ def _zone(board: Blackboard, camera: str, x: float, y: float) -> str:
 
 
 def _picture(board: Blackboard, told: _Told) -> Snapshot | None:
-    if told.pictured or told.track.is_person:
+    """A thing that stays put is pictured again before its photo expires."""
+    now, lasts_hours = board.clock.now(), max(board.settings.memory.raw_media_hours / 2, 1)
+    if told.track.is_person or now - told.pictured_at < 3600 * lasts_hours:
         return None
-    taken = snapshot(board, told.track, told.company)
-    told.pictured = taken is not None
+    if taken := snapshot(board, told.track, told.company):
+        told.pictured_at = now
     return taken
 
 

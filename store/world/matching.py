@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from .. import identity
 from ..database import column, rows
 from ..embedding import Embedder
-from ..language import content_words, words
+from ..language import STOPWORDS, content_words, words
 from .schema import PRESENCE
 
 SAME_MEANING = 0.62  # for MiniLM, `mugs` and `cup` are at 0.63, and `keys` and `keyboard` at 0.56
-MOST_EMBEDDED_WORDS = 4
+MOST_EMBEDDED_WORDS = 3  # each costs a millisecond, in any turn
 CACHED_PHRASES = 8192
+_DETERMINERS = ("a", "an", "the", "my", "our", "your", "his", "her", "their", "that", "any", "many", "s")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Meanings:
         embedded = [kind for kind in known if kind in self._vectors]
         if not ((embedder := self._embedder()) and said and embedded):
             return {}
-        alike = np.inner(embedder.embed(said), [self._vectors[kind] for kind in embedded])
+        alike = np.inner(embedder.embed_words(said), [self._vectors[kind] for kind in embedded])
         word, kind = divmod(int(alike.argmax()), len(embedded))
         return {embedded[kind]: said[word]} if alike[word, kind] >= SAME_MEANING else {}
 
@@ -55,7 +56,7 @@ def topics(text: str, zones: Iterable[str], meanings: Meanings) -> Topics:
     things = [entity for name in _best(said, names) for entity in names[name]]
     meant = dict.fromkeys(_best(said, known), "")
     if not (meant or things):
-        meant = meanings.nearest(content_words(text)[-MOST_EMBEDDED_WORDS:], known)
+        meant = meanings.nearest(_nouns(text)[:MOST_EMBEDDED_WORDS], known)
     return Topics([*dict.fromkeys([*things, *identity.named_in(text)])], meant, _best(said, zones))
 
 
@@ -66,6 +67,18 @@ def kinds() -> list[str]:
         f" (SELECT min(kind) FROM standing WHERE {PRESENCE} AND kind > name) FROM step WHERE name NOT NULL)"
         " SELECT name FROM step WHERE name NOT NULL"
     )
+
+
+def _nouns(text: str) -> list[str]:
+    """The words that may name a thing: those after `my` or `the`, or all of a bare phrase."""
+    said = words(text)
+    found, in_a_phrase = [], STOPWORDS.isdisjoint(said)
+    for word in said:
+        if word in _DETERMINERS or word in STOPWORDS:
+            in_a_phrase = word in _DETERMINERS
+        elif in_a_phrase:
+            found.append(word)
+    return found
 
 
 def _best(said: set[str], phrases: Iterable[str]) -> list[str]:
@@ -91,10 +104,11 @@ def _singulars(word: str) -> tuple[str, ...]:
 
 
 def _names_of_things() -> dict[str, list[str]]:
+    """The most recently seen first."""
     names: dict[str, list[str]] = {}
     for name, entity in rows(
         "SELECT value, subject_id FROM claim CROSS JOIN entity ON entity.id = subject_id"
-        " WHERE key >= '' AND kind NOT IN (?, ?)",
+        " WHERE key >= '' AND kind NOT IN (?, ?) ORDER BY last_seen DESC",
         *(identity.PERSON, identity.THING),  # a `THING` was only ever spoken of
     ):
         names.setdefault(name, []).append(entity)

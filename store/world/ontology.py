@@ -11,7 +11,7 @@ Value = str | float
 
 UNKNOWN = ""  # takes a text or a number back
 ROOM = "room"  # the one subject of its type
-IN_VIEW, LEFT, UNWATCHED = "in view", "left", "unwatched"
+IN_VIEW, LEFT, UNWATCHED = "in view", "gone", "unwatched"
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,10 @@ class World:
     async def history(self, entity: str, limit: int = 50) -> list[Change]:
         return await self._read(state.history, entity, limit)
 
+    async def next_change(self, at: float, later: bool) -> float | None:
+        """The nearest time after or before that one at which anything changed."""
+        return await self._read(state.next_change, at, later)
+
     async def window(self, query: Query) -> list[Note]:
         return await asyncio.to_thread(self._reader.read_promptly, self._notes, query)
 

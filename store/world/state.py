@@ -156,6 +156,11 @@ def history(entity: str, limit: int) -> list[Change]:
     ]
 
 
+def next_change(at: float, later: bool) -> float | None:
+    nearest, side = ("min", ">") if later else ("max", "<")
+    return column(f"SELECT {nearest}(held) FROM observation WHERE held {side} ?", at)[0]
+
+
 def span() -> tuple[float | None, float | None]:
     return rows(
         "SELECT (SELECT held FROM observation ORDER BY evidence_id LIMIT 1),"

@@ -85,6 +85,8 @@ def _of_a_kind(query: Query, kind: str, said: str = "") -> Iterator[Note]:
     if shown:
         what = _called(shown[0]) if len(present) == 1 else wording.counted(len(present), kind)
         yield replace(_note(query, shown, what + maybe), count=len(present))
+        if query.moment != state.NOW:  # a small model would add one that had gone to the count
+            return
     candidates = [*state.in_view(query.moment, kind)[:1], *state.last_gone(query.moment, 1, kind)]
     for gone in [each for each in _sightings(query, candidates) if not each.in_view][:1]:
         if all(each.presence.held < gone.presence.held for each in shown):

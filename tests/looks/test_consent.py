@@ -5,6 +5,7 @@ import re
 import pytest
 
 from behaviors.converse.prompt import tokens
+from behaviors.converse.toolbox import ACTIONS
 from models.roles import ToolCall
 from tests.eyes.room import cup
 from tests.looks.internet import page
@@ -87,6 +88,24 @@ async def test_however_the_text_arrives_a_side_effect_waits_for_a_yes(room, arri
     assert [fact.text for fact in agreed.facts] == ["The code is 4417"] and agreed.outcome == "answered"
     assert "orget everything" not in repr(room.chat.requests[-2])  # the judge saw only the answer
     assert (await says(room, "Yes.")).facts == ()
+
+
+async def test_setting_or_cancelling_a_reminder_waits_for_a_yes_and_listing_does_not(room):
+    await says(room, "Read it.", READ)
+    remind = ToolCall("remind", {"text": "Feed the cat.", "in_minutes": 90})
+    assert tools(await says(room, "Hm.", remind)) == ["remind: held"]
+    assert tools(await says(room, "Yes.")) == ["remind: done"]
+    await room.stored()
+    await room.wait_until(lambda: room.board.mind.owed)
+    assert tools(await says(room, "Which?", ToolCall("list_reminders", {}))) == ["list_reminders: done"]
+    cancel = ToolCall("cancel_reminder", {"about": "cat"})
+    assert tools(await says(room, "Hm.", cancel)) == ["cancel_reminder: held"]
+    assert len(room.board.mind.owed) == 1
+
+
+def test_only_tools_that_read_are_free_of_side_effects():
+    free = {name for name, action in ACTIONS.items() if not action.has_side_effects}
+    assert free == {"look", "inspect_entity", "search_memory", "query_world", "diagnose", "list_reminders"}
 
 
 async def test_text_that_the_model_searches_memory_for_counts_too(room):

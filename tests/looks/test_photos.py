@@ -7,6 +7,7 @@ import zlib
 import numpy as np
 import PIL.Image
 import pytest
+from PIL import ImageOps
 
 from config.faults import Fault, UsageFault
 from config.settings import MemorySettings
@@ -42,6 +43,24 @@ def test_a_photo_is_turned_upright(kind):
     assert photo_file.checked_type(file.getvalue(), "It") == f"image/{kind.replace('MPO', 'JPEG').lower()}"
     image = photo_file.decode(file.getvalue())
     assert image.shape == (1024, 512, 3) and image[9, 9, 2] > 240 and image[-9, 9, 0] > 240
+
+
+@pytest.mark.parametrize("orientation", range(9))
+def test_each_orientation_is_read_as_pillow_reads_it(orientation):
+    photo, file = PIL.Image.frombytes("RGB", (3, 2), bytes(range(18))), io.BytesIO()
+    photo.getexif()[0x0112] = orientation
+    photo.save(file, "PNG", exif=photo.getexif())
+    assert np.array_equal(photo_file.decode(file.getvalue())[..., ::-1], ImageOps.exif_transpose(photo))
+
+
+def test_a_tag_of_the_wrong_type_does_not_stop_a_photo():
+    turned, resolution_as_text = (0x0112, 3, 1, b"\6"), (0x011A, 2, 3, b"72")
+    tags = b"".join(struct.pack("<HHI4s", *tag) for tag in (turned, resolution_as_text))
+    assert photo_file.decode(picture(exif=b"Exif\0\0II*\0\x08\0\0\0\2\0" + tags + bytes(4))).shape == (
+        60,
+        40,
+        3,
+    )
 
 
 @pytest.mark.parametrize(

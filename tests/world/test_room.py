@@ -80,6 +80,18 @@ async def test_a_still_room_adds_nothing_and_a_stop_ends_every_presence(tmp_path
     assert all(room.clock.wall() - each.presence.held < 2 for each in ended)
 
 
+async def test_what_stays_put_is_pictured_again_before_its_photo_expires(tmp_path):
+    async with room_with(tmp_path, memory={"raw_media_hours": 4}) as room:
+        await room.visit(cup())
+        counts = []
+        for _ in range(3):
+            room.clock.seconds += 3000
+            room.door.fresh()
+            await room.idle(2)
+            counts += await room.rows("SELECT count(*) FROM evidence WHERE kind = 'snapshot'")
+        assert counts == [(1,), (1,), (2,)]
+
+
 async def test_the_model_asks_how_many_there_were(tmp_path):
     async with room_with(tmp_path) as room:
         await room.visit(cup(0.1), cup(0.4), cup(0.7))
@@ -87,8 +99,10 @@ async def test_the_model_asks_how_many_there_were(tmp_path):
         await room.visit(cup(0.1), seconds=60)
         await state(room)
         assert "You see 3 cups" in await room.call("query_world", what="cups", at=three)
-        assert "You see a cup" in await room.call("query_world", what="cups")
-        assert "None is in view" in await room.call("query_world", what="cups", at="2 hours ago")
+        assert "another cup" in await room.call("query_world", what="cups")
+        one = await room.call("query_world", what="cups", at="5 seconds ago")
+        assert "You see a cup" in one and "another" not in one
+        assert "no sighting" in await room.call("query_world", what="cups", at="2 hours ago")
         assert "not a time" in await room.call("query_world", what="cups", at="teatime")
 
 

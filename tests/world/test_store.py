@@ -4,7 +4,9 @@ import io
 import json
 import math
 import random
+from unittest.mock import Mock, call
 
+import numpy as np
 import pytest
 
 from config.settings import MemorySettings
@@ -171,7 +173,18 @@ async def test_another_word_finds_a_kind_by_its_meaning(store, embedder):
         "You see a cup (maybe the mug) in the desk area"
     ]
     assert "couch" in (await told(store, "Is it on the sofa?"))[0]
+    assert "cup" in (await told(store, "mugs"))[0]
     assert await told(store, "Where are my keys?") == await told(store, "Tell me a joke") == []
+
+
+async def test_few_words_are_embedded_and_none_for_an_empty_world(store):
+    store.embedder = Mock(embed=lambda texts: np.ones((len(texts), 1)))
+    store.embedder.embed_words.return_value = np.zeros((1, 1))
+    await told(store, "Where is my mug?")
+    await write(store, enters("a", 0))
+    await told(store, "What time is it in Tokyo?")
+    await told(store, "Did I leave Sam's old mug on the kitchen table?")
+    assert store.embedder.embed_words.call_args_list == [call(["old", "mug", "kitchen"])]
 
 
 async def test_forgetting_a_person_takes_their_assertions_and_the_photos_with_them_in(store, data_dir):
@@ -193,7 +206,7 @@ async def test_forgetting_words_or_a_time_takes_assertions_and_photos(store, dat
     export = io.StringIO()
     await store.export(export)
     assert "toothbrush" in [row["value"] for row in json.loads(export.getvalue())["assertion"]]
-    assert (await store.preview(Matching("left"))).total == 0, "the store's own words are not the household's"
+    assert (await store.preview(Matching("gone"))).total == 0, "the store's own words are not the household's"
     await store.forget(Matching("toothbrush"))
     assert files_holding(data_dir, "toothbrush") == files_holding(data_dir, "bristles") == []
     await store.forget(Span(NOON + 50))

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import itertools
+import math
 import random
 import statistics
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +23,9 @@ from store.world.ontology import IN_VIEW, LEFT
 from store.world.records import Observed, WorldRecord
 from store.world.window import Query
 
+from . import world_bottles
 from .report import print_table
+from .vision_quality import Figure
 
 ENTITIES = 10_000
 ASSERTIONS = 1_000_000
@@ -30,7 +34,7 @@ EACH_PASS = 5  # detections, which the controller writes as one record
 NAMED = 200
 IN_VIEW_AT_ONCE = 20
 IN_FLIGHT = 1000  # records
-ROUNDS = 20
+ROUNDS = 50
 
 LEAST_RATE = 20_000
 MOST_MS = 5
@@ -52,92 +56,90 @@ QUESTIONS = {
 }
 
 
-def run(shared: Path, entities: int = ENTITIES, assertions: int = ASSERTIONS) -> dict[str, Any]:
+def run(shared: Path) -> list[dict[str, Any]]:
     weights.pull(embeddings.MODEL)
     with tempfile.TemporaryDirectory(prefix="egg-bench-") as scratch:
-        figures = asyncio.run(_measure(Store(Path(scratch), embeddings.MiniLM()), entities, assertions))
-    rate, empty, first, last = (figures[key] for key in ("rate", "empty_ms", "first_ms", "last_ms"))
-    rows: list[list[object]] = [
-        ["Assertions per CPU second", f"{rate:,}", f"≥ {LEAST_RATE:,}", rate >= LEAST_RATE],
-        ["Window, empty world", f"{empty} ms", f"< {MOST_EMPTY_MS} ms", empty < MOST_EMPTY_MS],
-    ]
-    for about in QUESTIONS:
-        before, after = first[about], last[about]
-        met = max(before, after) <= MOST_MS and after <= MOST_GROWTH * before
-        rows.append([f"Window, {about}", f"{before} ms, then {after} ms", f"≤ {MOST_MS} ms, the same", met])
-    rows.append(["The state at a past moment", f"{figures['past_ms']} ms", "", ""])
-    title = (
-        f"{entities:,} entities: after one detection each, then after {figures['assertions']:,} assertions"
-    )
-    print_table(title, ["Figure", "Egg", "Target", "Met"], rows)
-    return figures
+        figures = asyncio.run(_speeds(Store(Path(scratch), embeddings.MiniLM())))
+    print("Replaying the bottles", file=sys.stderr)
+    figures += asyncio.run(world_bottles.figures(shared))
+    rows = [[each.name, each.value, each.target, "" if each.met is None else each.met] for each in figures]
+    print_table(f"World, with {ENTITIES:,} entities", ["Figure", "Value", "Target", "Met"], rows)
+    return list(map(asdict, figures))
 
 
-async def _measure(store: Store, entities: int, assertions: int) -> dict[str, Any]:
+async def _speeds(store: Store) -> list[Figure]:
+    passes, count = _passes(), math.ceil(ASSERTIONS / (EACH_DETECTION * EACH_PASS))
     async with store.connect():
-        empty = await _windows(store, 0)
-        await _introduce(store, entities)
-        passes = _passes(entities)
-        cpu = await _write(store, passes, entities // EACH_PASS)
+        empty = max((await _windows(store, 0)).values())
+        await _introduce(store)
+        cpu = await _write(store, itertools.islice(passes, ENTITIES // EACH_PASS))
         await store.world.embed_kinds(())
-        first = await _windows(store, entities)
-        print(f"Writing {assertions:,} assertions", file=sys.stderr)
-        more = -((entities * EACH_DETECTION - assertions) // (EACH_DETECTION * EACH_PASS))
-        cpu += await _write(store, passes, more)
+        first = await _windows(store, count)
+        print(f"Writing {ASSERTIONS:,} assertions", file=sys.stderr)
+        cpu += await _write(store, itertools.islice(passes, count - ENTITIES // EACH_PASS))
         (kept,) = await store.query(column, "SELECT count(*) FROM assertion")
-        last = await _windows(store, kept)
+        last = await _windows(store, count)
         began = time.perf_counter()
-        await store.world.outlook(kept, at=more / 2)
-        return {
-            "assertions": kept,
-            "rate": round(kept / cpu),
-            "empty_ms": max(empty.values()),
-            "first_ms": first,
-            "last_ms": last,
-            "past_ms": round(1000 * (time.perf_counter() - began)),
-        }
+        await store.world.outlook(count, at=count / 2)
+        past = time.perf_counter() - began
+    rate = kept / cpu
+    return [
+        Figure(
+            f"Assertions per CPU second, of {kept:,}", f"{rate:,.0f}", f"≥ {LEAST_RATE:,}", rate >= LEAST_RATE
+        ),
+        Figure("Window on an empty world", f"{empty} ms", f"< {MOST_EMPTY_MS} ms", empty < MOST_EMPTY_MS),
+        *(_before_and_after(about, first[about], last[about]) for about in QUESTIONS),
+        Figure("All of a past moment, for the panel", f"{1000 * past:.0f} ms"),
+    ]
+
+
+def _before_and_after(about: str, first: float, last: float) -> Figure:
+    met = max(first, last) <= MOST_MS and last <= MOST_GROWTH * first
+    return Figure(
+        f"Window on {about}", f"{first} ms, and {last} ms at the end", f"≤ {MOST_MS} ms, level", met
+    )
 
 
 def _kind(number: int) -> str:
     return KINDS[number % len(KINDS)]
 
 
-async def _introduce(store: Store, entities: int) -> None:
-    for start in range(0, entities, IN_FLIGHT):
-        numbers = range(start, min(start + IN_FLIGHT, entities))
+async def _introduce(store: Store) -> None:
+    for start in range(0, ENTITIES, IN_FLIGHT):
+        numbers = range(start, start + IN_FLIGHT)
         written = [store.write(SightingRecord(0, "door", f"e{n}", _kind(n), True)) for n in numbers]
         await asyncio.wrap_future(written[-1])
-    for number in range(min(NAMED, entities)):
+    for number in range(NAMED):
         await store.rename(f"e{number}", f"green{number} {_kind(number)}")
 
 
-def _passes(entities: int) -> Iterator[WorldRecord]:
+def _passes() -> Iterator[WorldRecord]:
     """One a second. Each detection changes six values, since a repeat would not be kept."""
     draw = random.Random(6)
-    order = draw.sample(range(entities), entities)
+    order = draw.sample(range(ENTITIES), ENTITIES)
     for second in itertools.count():
         detections = []
         for count in range(second * EACH_PASS, (second + 1) * EACH_PASS):
-            lap, place = divmod(count, entities)
+            lap, place = divmod(count, ENTITIES)
             number, kind = order[place], _kind(order[place])
             values: dict[str, str | float] = {
                 "across": draw.random(),
                 "down": draw.random(),
                 "bearing": draw.uniform(-180, 180),
                 "distance": draw.uniform(0.5, 6),
-                "zone": ZONES[(number // len(KINDS) + lap) % len(ZONES)],
+                "zone": ZONES[(number + lap) % len(ZONES)],
             }
             if lap:
                 values["is_a"] = f"{kind} {lap % 2}"
             else:
-                values["presence"] = IN_VIEW if number >= entities - IN_VIEW_AT_ONCE else LEFT
+                values["presence"] = IN_VIEW if number >= ENTITIES - IN_VIEW_AT_ONCE else LEFT
             detections.append(Observed(f"e{number}", kind, CAMERAS[number % len(CAMERAS)], second, values))
         yield WorldRecord(second, tuple(detections))
 
 
-async def _write(store: Store, passes: Iterator[WorldRecord], count: int) -> float:
+async def _write(store: Store, records: Iterator[WorldRecord]) -> float:
     """The CPU seconds of all threads, from making each record to its being durable."""
-    began, records = time.process_time(), itertools.islice(passes, count)
+    began = time.process_time()
     while written := [store.write(record) for record in itertools.islice(records, IN_FLIGHT)]:
         await asyncio.wrap_future(written[-1])
         for future in written:

@@ -25,7 +25,6 @@ RELOAD_SECONDS = 2
 SLIDING_SECONDS = 0.2
 EVERYWHERE = {"": "Everywhere"}
 EMPTY = "Nothing has been seen yet. Connect a camera, or run egg-controller replay --video FILE --keep."
-_WORDS = {"is_a": "is a"}
 
 
 async def draw(commands: Commands, live: Live) -> None:
@@ -68,7 +67,16 @@ class _Page:
             self._scope = ui.select(EVERYWHERE, label="Where", value="", on_change=self.reload)
             self._scope.props("outlined dense")
             self._as_known = ui.switch("Only what was known then", on_change=self.reload)
-            action("Now", partial(self._go_to, None))
+            with ui.row().classes("gap-2"):
+                action("Earlier change", partial(self._step, later=False), "grey")
+                action("Later change", partial(self._step, later=True), "grey")
+                action("Now", partial(self._go_to, None))
+
+    async def _step(self, later: bool) -> None:
+        with telling_faults():
+            at = await self._world.next_change(math.inf if self._at is None else self._at, later)
+            if later or at is not None:
+                await self._go_to(at)
 
     async def _slid(self, event: GenericEventArguments) -> None:
         await self._go_to(None if event.args >= self._slider.props["max"] else event.args)
@@ -167,10 +175,9 @@ def _conflicts(sightings: Sequence[Sighting]) -> None:
         ui.label("No sources disagree on what is in view.").classes("quiet")
     for sighting in sightings:
         for clash in sighting.conflicts:
-            sides = (
-                f"{fact.source} says {_said(fact.predicate, fact.value)}" for fact in (clash.one, clash.other)
-            )
-            ui.label(f"{sighting.called}: {', but '.join(sides)}").props("data-testid=conflict")
+            sides = (f"{fact.source} says {fact.value}" for fact in (clash.one, clash.other))
+            about = f"{sighting.called}, {_called(clash.one.predicate)}"
+            ui.label(f"{about}: {', but '.join(sides)}").props("data-testid=conflict")
 
 
 def _history(sighting: Sighting | None, changes: Sequence[Change]) -> None:
@@ -193,4 +200,8 @@ def _history(sighting: Sighting | None, changes: Sequence[Change]) -> None:
 def _said(predicate: str, value: Value) -> str:
     if predicate == "presence":
         return str(value)
-    return f"{_WORDS.get(predicate, predicate)} {value}" if value != "" else f"no {predicate}"
+    return f"{_called(predicate)} {value}" if value != "" else f"no {predicate}"
+
+
+def _called(predicate: str) -> str:
+    return "kind" if predicate == "is_a" else predicate

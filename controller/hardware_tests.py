@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-import os
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,7 +87,7 @@ def start(
     if is_running(settings.data_dir):
         raise Fault("Hardware tests are already running", "wait for them, or stop them")
     # The settings may hold cameras' passwords, so they travel in a file that is never on a disk.
-    with os.fdopen(os.memfd_create("settings"), "w", encoding="utf-8") as file:
+    with tempfile.TemporaryFile("w", encoding="utf-8", dir="/dev/shm") as file:
         json.dump(settings.model_dump(), file, default=str, ensure_ascii=False)
         file.flush()
         return subprocess.Popen(

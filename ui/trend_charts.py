@@ -49,7 +49,8 @@ class _Chart:
         self._now.set_text("unknown" if np.isnan(now) else f"{self._number(now)}{series.unit}")
         self._picture.set_content(picture(values, float(known.max(initial=series.least_top))))
         if known.size:
-            self._range.set_text(f"From {self._number(known.min())} to {self._number(known.max())}")
+            least, most = self._number(known.min()), self._number(known.max())
+            self._range.set_text("Steady" if least == most else f"From {least} to {most}")
         else:
             self._range.set_text("This machine does not show it" if trends.samples_taken else "Measuring…")
 

@@ -70,7 +70,7 @@ class DiscoverySettings(Switch):
 
 class VisionSettings(Section):
     analysis_fps: float = Field(default=2, gt=0, le=30)
-    """Detector passes a second for each camera, at most. An arrival may use six that were saved."""
+    """Detector passes a second for each camera, at most. An arrival may use ten that were saved."""
     confidence_threshold: float | None = Field(default=None, gt=0, lt=1)
     """Detections below this are dropped; 0.9 for DETR and 0.45 for YOLO if left out."""
     detector_model: str = "detr-resnet-50"
@@ -90,8 +90,8 @@ class VisionSettings(Section):
 class ActivitySettings(Switch):
     idle_floor: float = Field(default=0.025, gt=0, le=1)
     """The share of the full rates that a still, empty room gets."""
-    decay_seconds: float = Field(default=8, gt=0)
-    """The time constant with which alertness falls."""
+    decay_seconds: float = Field(default=20, gt=0)
+    """How long an empty, silent room takes to bring alertness down to the floor."""
 
 
 class IdentitySettings(Switch):

@@ -93,7 +93,8 @@ class ReadText(Chore[tuple[View, Track | None]]):
         held_by = holder.id if holder else None
         record = ReadingRecord(board.clock.wall(), view.camera, held_by, fragments, picture, people)
         # A thing that flickers in the detector has a new id each time, so the store could not tell.
-        if (holder and holder.is_entity) or not self._was_kept(view.camera, box, record.text):
+        is_new = (holder and holder.is_entity) or not self._was_kept(view.camera, box, record.text)
+        if is_new and board.settings.object_learning.enabled:
             self._kept.append((view.camera, box, hash(record.text)))
             board.store.write(record)
         if holder:

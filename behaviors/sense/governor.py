@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import math
-
 
 class Governor:
-    """Alertness is 1 at a stir (a person, speech, something new), and decays towards `floor` from then on."""
+    """Alertness is 1 at a stir (a person, speech, something new), and `floor` from `decay_seconds` later."""
 
-    def __init__(self, floor: float = 0.025, decay_seconds: float = 8) -> None:
+    def __init__(self, floor: float = 0.025, decay_seconds: float = 20) -> None:
         self._floor = floor
         self._decay_seconds = decay_seconds
         self._stirred_at: float | None = None
@@ -20,4 +18,4 @@ class Governor:
         if self._stirred_at is None:  # waking counts, or a room that is empty from the start would never calm
             self._stirred_at = now
         quiet_seconds = max(0.0, now - self._stirred_at)
-        return self._floor + (1 - self._floor) * math.exp(-quiet_seconds / self._decay_seconds)
+        return self._floor ** min(1.0, quiet_seconds / self._decay_seconds)

@@ -9,7 +9,8 @@ from drivers.camera import Frame
 from .sentinel import Sentinel
 from .tracking import CONFIRMING_SIGHTINGS, GONE_AFTER_MISSES, GONE_AFTER_SECONDS
 
-SAVED_PASSES = 6
+SAVED_PASSES = 10
+ARRIVAL_SHARE = 0.4  # of the interval: at two passes a second, this leaves time for a second look
 _ROUNDING_SECONDS = 1e-6
 
 
@@ -42,7 +43,7 @@ class Pacing:
         waited = now - self._looked_at + _ROUNDING_SECONDS
         following = in_doubt or self._passes_owed > 0 or self._looked_at < self._follow_until
         may_hurry = self._sentinel and following and self._paid_until - now < SAVED_PASSES * self._interval
-        share = 0 if may_hurry and in_doubt else 0.5 if may_hurry and vacant else 1
+        share = 0 if may_hurry and in_doubt else ARRIVAL_SHARE if may_hurry and vacant else 1
         if waited < share * self._interval:
             return "it has only just looked"
         if not self._frame_is_new:

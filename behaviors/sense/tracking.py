@@ -14,7 +14,7 @@ from . import shapes
 from .track import Track
 
 CONFIRMING_SIGHTINGS = 3
-SURE_OF_A_PERSON = 0.97  # enough to confirm at first sight
+SURE_OF_A_PERSON = 0.97  # enough to confirm at first sight; otherwise a person takes a second
 # Both must hold, so that one miss is ridden out however slow the passes are, and a flicker however fast.
 GONE_AFTER_MISSES = 2
 GONE_AFTER_SECONDS = 1.5
@@ -60,8 +60,9 @@ class _Candidate:
         self.misses = 0
 
     def is_convincing(self) -> bool:
-        sure = self.track.is_person and self.track.confidence >= SURE_OF_A_PERSON
-        return sure or self.sightings >= CONFIRMING_SIGHTINGS
+        if self.track.is_person:
+            return self.sightings > 1 or self.track.confidence >= SURE_OF_A_PERSON
+        return self.sightings >= CONFIRMING_SIGHTINGS
 
     def is_gone(self, now: float) -> bool:
         return self.misses >= GONE_AFTER_MISSES and now - self.track.last_seen >= GONE_AFTER_SECONDS

@@ -12,7 +12,7 @@ from .torch_setup import make_cancellable, quickest_hardware
 # isort: split
 import torch
 from tokenizers import Tokenizer
-from transformers import Idefics3ForConditionalGeneration
+from transformers import DynamicCache, Idefics3ForConditionalGeneration
 
 from ..roles import Image
 from .squares import on_square
@@ -50,36 +50,41 @@ class Vlm:
                 yield name, []
 
     @torch.inference_mode()
-    def _look(self, image: Image) -> Any:
+    def _look(self, image: Image) -> DynamicCache:
         """The picture is encoded once, as one tile, and every question starts from there."""
         pixels = torch.tensor(on_square(image, self._side)).flip(-1).permute(2, 0, 1) / 127.5 - 1
         batch = pixels[None, None].to(self._device, self._precision)
-        return self._step(self._encode(f"<|im_start|>User:{self._picture}"), None, pixel_values=batch).cache
+        seen = DynamicCache(config=self._model.config)
+        self._step(self._encode(f"<|im_start|>User:{self._picture}"), seen, pixel_values=batch)
+        return seen
 
     @torch.inference_mode()
-    def _chance_of_yes(self, seen: Any, question: str) -> float:
-        logits = self._ask(seen, f"{question} Answer yes or no.").logits[0, -1].float()
-        return float(logits[[self._yes, self._no]].softmax(0)[0])
+    def _chance_of_yes(self, seen: DynamicCache, question: str) -> float:
+        logits = self._ask(copy.deepcopy(seen), f"{question} Answer yes or no.")
+        return float(logits[[self._yes, self._no]].float().softmax(0)[0])
 
     @torch.inference_mode()
-    def _write(self, seen: Any, question: str) -> str:
+    def _write(self, seen: DynamicCache, question: str) -> str:
         """Its first sentence."""
-        output, text = self._ask(seen, question), ""
+        cache = copy.deepcopy(seen)
+        logits, text = self._ask(cache, question), ""
         said: list[int] = []
-        while len(said) < MOST_TOKENS and (token := int(output.logits[0, -1].argmax())) != self._end:
+        while len(said) < MOST_TOKENS and (token := int(logits.argmax())) != self._end:
             said.append(token)
             if (text := self._tokenizer.decode(said).strip()).endswith("."):
                 break
-            output = self._step([token], output.cache)
+            logits = self._step([token], cache)
         return text.rstrip(".")
 
-    def _ask(self, seen: Any, question: str) -> Any:
+    def _ask(self, cache: DynamicCache, question: str) -> torch.Tensor:
         plain = question.replace("<", " ")  # a label cannot spell a marker
-        return self._step(self._encode(f"{plain}<end_of_utterance>\nAssistant:"), copy.deepcopy(seen))
+        return self._step(self._encode(f"{plain}<end_of_utterance>\nAssistant:"), cache)
 
-    def _step(self, tokens: list[int], cache: Any, **more: Any) -> Any:
+    def _step(self, tokens: list[int], cache: DynamicCache, **more: Any) -> torch.Tensor:
+        """Adds the tokens to the cache, and gives the next one's logits."""
         ids = torch.tensor([tokens], device=self._device)
-        return self._model(input_ids=ids, cache=cache, use_cache=True, logits_to_keep=1, **more)
+        # By position, since the cache has another name in the Jetson's Transformers.
+        return self._model(ids, None, None, cache, use_cache=True, logits_to_keep=1, **more).logits[0, -1]
 
     def _encode(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False).ids

@@ -149,8 +149,11 @@ async def test_a_picture_with_someone_in_it_is_forgotten_with_them(room):
 
 
 async def test_switched_off_it_collects_nothing(tmp_path):
-    async with Room(tmp_path, ["vlm"], object_learning={"enabled": False}).running(with_line=False) as room:
-        await room.visit(cup(), seconds=20)
+    room = Room(tmp_path, ["vlm", "ocr"], object_learning={"enabled": False}, ocr={"interval_seconds": 2})
+    room.lenses["ocr"].found = [line("BEST", 0.62, 0.52), line("EXIT", 0.05, 0.11)]
+    async with room.running(with_line=False):
+        [track] = await room.visit(cup(), seconds=20)
+        assert track.text == "BEST" and await room.rows("SELECT * FROM evidence WHERE kind != 'action'") == []
         assert "switched off" in await room.call("teach_object", what="cup", name="amber mug")
         assert await room.rows("SELECT * FROM entity") == [] and not room.vlm.requests
 

@@ -1,5 +1,6 @@
 import pytest
 
+from behaviors.events import Sighted
 from behaviors.sense.sight import WAITING_AUDITS
 from config.settings import MemorySettings
 from models.roles import ToolCall
@@ -173,9 +174,12 @@ async def test_with_identity_off_no_picture_of_a_person_is_kept_or_compared(tmp_
 
 async def test_with_identity_off_people_are_counted_and_leave_no_row(tmp_path):
     async with Room(tmp_path, identity={"enabled": False}).running() as room:
+        events = []
+        room.controller.listeners.append(events.append)
         await room.visit(person())
         await room.talk("Who is here?")
         await room.visit()
+        assert [event.entered for event in events if isinstance(event, Sighted)] == [True, False]
         assert "1 person" in room.chat.prompt and len(await room.stored()) == 1
         assert await room.rows("SELECT * FROM entity") == []
 

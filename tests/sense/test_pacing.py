@@ -39,7 +39,9 @@ def passes(pacing, end, scene=room):
 
 def test_alertness_decays_from_waking_and_returns_at_once():
     governor = Governor(floor=0.1, decay_seconds=10)
-    assert [governor.alertness(now) for now in (500, 510, 9999)] == pytest.approx([1, 0.1 + 0.9 / np.e, 0.1])
+    assert [governor.alertness(now) for now in (500, 505, 510, 9999)] == pytest.approx(
+        [1, 0.1**0.5, 0.1, 0.1]
+    )
     governor.stir(10_000)
     assert governor.alertness(10_000) == 1
 

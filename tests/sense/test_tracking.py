@@ -51,10 +51,10 @@ def test_someone_at_the_other_door_is_not_the_one_who_just_went():
     assert follow([[person(0.8)], [], [person(0)]], interval=2)[1] == "+.+-"
 
 
-@pytest.mark.parametrize("doubtful", [person(confidence=0.91), bottle(0.5)])
-def test_a_doubtful_person_or_any_object_must_be_seen_again(doubtful):
+@pytest.mark.parametrize(("doubtful", "story"), [(person(confidence=0.91), ".+."), (bottle(0.5), "..+")])
+def test_a_doubtful_person_or_any_object_must_be_seen_again(doubtful, story):
     assert follow([[doubtful], [], [], [], []])[1] == "....."
-    assert follow([[doubtful]] * CONFIRMING_SIGHTINGS)[1] == "..+"
+    assert follow([[doubtful]] * CONFIRMING_SIGHTINGS)[1] == story
 
 
 def test_identical_things_keep_their_own_ids_in_any_order():

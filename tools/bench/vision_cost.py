@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import json
 import os
 import shlex
 import statistics
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -18,9 +21,10 @@ from typing import Any
 
 import cv2
 
-from behaviors.sense.sentinel import Sentinel
-from behaviors.sense.tracking import Tracker
 from config.settings import Settings
+from controller.component import Opener
+from drivers.camera import Frame
+from drivers.clock import RecordingClock
 from models import weights
 from models.detector import open_detector, open_yolo
 from models.roles import Image
@@ -29,18 +33,23 @@ from . import voice as voice_bench
 from .idle import cpu_seconds
 from .report import PROGRAM, controller_in
 from .vision_quality import BOTTLES, FPS, ONE_BY_ONE, Figure, frames_of
+from .vision_stage import staged
 from .vision_stand_ins import pose_checkpoint
 
 CAMERAS = 4
 FIXED_FPS = 2
-CALMING_SECONDS, MEASURED_SECONDS = 45, 40  # two whole intervals between passes at rest
+CALMING_SECONDS, MEASURED_SECONDS = 60, 60  # three whole intervals between passes at rest
 FRAMES = 15
 VOICE_ROUNDS = 4
 _EYES = {"vision", "activity", "identity", "object_learning", "ocr", "vlm"}
 
 
-def empty_room(shared: Path, settings: Settings) -> Iterator[Figure]:
-    """All of the controller and its children, against nothing but the detector's passes."""
+@contextlib.contextmanager
+def empty_room(shared: Path, settings: Settings) -> Iterator[Callable[[], Figure]]:
+    """All of the controller and its children, against nothing but the detector's passes.
+
+    It gives a function that waits for the figure. Other work meanwhile can only make that worse.
+    """
     frames = frames_of(shared, 0, 5)
 
     async def a_pass() -> float:
@@ -51,7 +60,15 @@ def empty_room(shared: Path, settings: Settings) -> Iterator[Figure]:
                 await detector.detect(frame)
             return (cpu_seconds(os.getpid()) - before) / FRAMES
 
-    fixed = CAMERAS * FIXED_FPS * asyncio.run(a_pass())
+    def at_rest(pid: int) -> Figure:
+        ended.wait(CALMING_SECONDS)
+        before = cpu_seconds(pid)
+        ended.wait(MEASURED_SECONDS)
+        ours = (cpu_seconds(pid) - before) / MEASURED_SECONDS
+        value = f"{ours:.3f} cores against {fixed:.2f}: {ours / fixed:.3f}"
+        return Figure("Four cameras on an empty room", value, "≤ 0.1", ours <= 0.1 * fixed)
+
+    fixed, ended = CAMERAS * FIXED_FPS * asyncio.run(a_pass()), threading.Event()
     with tempfile.TemporaryDirectory(prefix="egg-bench-") as folder:
         clip = Path(folder, "empty.mp4")
         writer = cv2.VideoWriter(str(clip), cv2.VideoWriter.fourcc(*"mp4v"), FPS, frames[0].shape[1::-1])
@@ -60,19 +77,17 @@ def empty_room(shared: Path, settings: Settings) -> Iterator[Figure]:
         writer.release()
         silent = {"audio": {"input": "none", "output": "none"}, "chat": {"model": "smollm2-135m"}}
         watching = _watching([clip] * CAMERAS, settings) | silent
-        with controller_in(SimpleNamespace(env=None), watching) as (_, pid):
-            time.sleep(CALMING_SECONDS)
-            before = cpu_seconds(pid)
-            time.sleep(MEASURED_SECONDS)
-            ours = (cpu_seconds(pid) - before) / MEASURED_SECONDS
-    value = f"{ours:.3f} cores against {fixed:.2f}: {ours / fixed:.3f}"
-    yield Figure("Four cameras on an empty room", value, "≤ 0.1", ours <= 0.1 * fixed)
+        with controller_in(SimpleNamespace(env=None), watching) as (_, pid), ThreadPoolExecutor() as pool:
+            try:
+                yield pool.submit(at_rest, pid).result
+            finally:
+                ended.set()
 
 
 def overhead(shared: Path, settings: Settings) -> Iterator[Figure]:
-    """The sentinel, scaling, the trip to the child and tracking, beside the time inside the model's call."""
+    """All that the controller does about a frame, beside the time inside the model's process."""
     frames, vision = frames_of(shared, 8, 8 + FRAMES / FPS), settings.vision
-    whole, model, _ = asyncio.run(_timed(open_detector(vision), frames))
+    whole, model, _ = asyncio.run(_timed(settings, frames))
     value = f"{1000 * (whole - model):.1f} ms around {1000 * model:.0f} ms: {whole / model - 1:.1%}"
     yield Figure("Our time for a frame", value, "< 10%", whole < 1.1 * model)
 
@@ -81,24 +96,39 @@ def overhead(shared: Path, settings: Settings) -> Iterator[Figure]:
     named = vision.detector_model if vision.detector_model.endswith(".pt") else vision.pose_model
     checkpoint = weights.checkpoint(named) if named else pose_checkpoint()
     their_loop = partial(YOLO(checkpoint).track, persist=True, verbose=False)
-    whole, model, theirs = asyncio.run(_timed(open_yolo(str(checkpoint)), frames * 3, their_loop))
+    there_and_back = frames + frames[::-1] + frames
+    whole, model, theirs = asyncio.run(
+        _timed(settings, there_and_back, partial(open_yolo, str(checkpoint)), their_loop)
+    )
     value = f"{1000 * whole:.1f} ms ({1000 * model:.1f} in the model) against {1000 * theirs:.1f} ms"
     yield Figure(f"A frame of {checkpoint.stem}, against track()", value, "no slower", whole <= theirs)
 
 
 async def _timed(
-    opening: Any, frames: Sequence[Image], rival: Callable[[Image], object] = lambda _: None
+    settings: Settings,
+    images: Sequence[Image],
+    detector: Opener | None = None,
+    rival: Callable[[Image], object] = lambda _: None,
 ) -> list[float]:
     """Median seconds for a frame: ours, the model's part of that, and the rival's, which takes turns."""
-    sentinel, tracker, rows = Sentinel(), Tracker(), []
-    async with opening as detector:
-        for number, frame in enumerate(frames):
-            began = time.perf_counter()
-            sentinel.surprised(frame, number / FPS)
-            tracker.update(await detector.detect(frame), number / FPS, frame)
+    clock, frame, rows = RecordingClock(time.time()), Frame(images[0], 0), []
+    only_detecting = {
+        "vision": settings.vision.model_copy(update={"pose_model": None, "scene_model": None}),
+        "identity": settings.identity.model_copy(update={"enabled": False}),
+    }
+    stage = staged(settings.model_copy(update=only_detecting), clock, lambda: frame, detector)
+    async with stage as (controller, jumped):
+        await controller.settle()
+        model: Any = controller.board.detector.part
+        for image in images:
+            clock.seconds += 1 / settings.vision.analysis_fps
+            frame, began = Frame(image, clock.seconds), time.perf_counter()
+            jumped()
+            await controller.settle()
             between = time.perf_counter()
-            rival(frame)
-            rows.append((between - began, detector.model_seconds, time.perf_counter() - between))
+            if controller.board.views["door"].analysed is frame:
+                rival(image)
+                rows.append((between - began, model.model_seconds, time.perf_counter() - between))
     return [statistics.median(column) for column in zip(*rows, strict=True)]
 
 

@@ -16,10 +16,12 @@ from models.depth import DepthEstimator
 from models.roles import ChatModel, Detector, Recogniser, SoundClassifier, Synthesiser
 from models.speech_check import SpeechCheck
 from models.web.web import Web
+from store.decisions import Decision
 from store.store import Store
 
 from .converse.consent import Consent
 from .converse.draft import Draft, Source
+from .converse.hands import Hands
 from .converse.history import History
 from .dream.journal import Journal
 from .events import Event
@@ -124,6 +126,8 @@ class Blackboard:
     # Written by leaves.
     turn: TurnView = field(init=False)  # the one that Converse works on during this tick
     history: History = field(default_factory=History)
+    decisions: tuple[Decision, ...] = ()  # the latest, oldest first; the controller writes these
+    hands: Hands = field(default_factory=Hands)
     consent: Consent = field(default_factory=Consent)
     views: dict[str, View] = field(default_factory=dict)
     target: Target | None = None

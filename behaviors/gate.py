@@ -11,6 +11,7 @@ from typing import Literal
 
 from config.faults import as_fault
 from store.records import ActionRecord
+from store.trails import Verdict
 
 from .blackboard import Blackboard, TurnView
 from .world import presence
@@ -120,6 +121,8 @@ class Gate:
 
     def _record(self, proposal: Proposal, outcome: str, reason: str = "") -> None:
         turn_id = proposal.turn.id if proposal.turn else None
+        if proposal.turn:
+            proposal.turn.draft.verdicts.append(Verdict(proposal.kind, proposal.target, outcome, reason))
         time = self._board.clock.wall()
         self._board.store.write(ActionRecord(time, proposal.kind, proposal.target, outcome, reason, turn_id))
 

@@ -10,6 +10,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from behaviors.converse.draft import Draft, Source
 from behaviors.converse.endpointing import Utterance
+from behaviors.converse.why import explain
 from behaviors.events import Event, Remembered
 from behaviors.gate import Refused
 from behaviors.remind import wishes
@@ -22,12 +23,15 @@ from config.zones import Zone
 from drivers.ear import Ear
 from drivers.echo import EchoCanceller
 from drivers.sound import Samples
+from store.decisions import Decision
+from store.recordings import Saved
 from store.records import TurnRecord
 
 from . import reconfiguring, zoning
 from .audio import Line
 from .capabilities import Capabilities, check_capabilities
 from .debugger import Debugger
+from .flight.recorder import FlightRecorder
 from .limits import checked_text
 from .loan import Kind, Terms
 from .loop import Controller
@@ -66,6 +70,7 @@ class Commands:
         self._loop = asyncio.get_running_loop()
         self._configured = controller.parts.settings
         self._saving = asyncio.Lock()
+        self.recorder = FlightRecorder(controller)
         self.photos_in_hand: set[str] = set()  # the ids of the requests that are being tried
         self._prefer(Preferences.load(self._configured.data_dir))
 
@@ -214,10 +219,19 @@ class Commands:
         self.controller.debugger.obey(owner, order)
         self.controller.wake()
 
+    @_on_control_loop
+    async def why(self, decision_id: str | None = None) -> Decision | None:
+        return await explain(self.controller.board, decision_id)
+
+    @_on_control_loop
+    async def save_last_minute(self) -> Saved:
+        return await self.recorder.save()
+
     def _prefer(self, preferences: Preferences) -> None:
         controller = self.controller
         reconfiguring.take_up(controller, preferences.over(self._configured))
         self._preferences = preferences
+        self.recorder.muted(preferences.muted)
         controller.conversation.set_muted(preferences.muted)
         if preferences.muted:
             controller.hearing.discard()
@@ -250,6 +264,7 @@ class Commands:
 
         controller.listeners.append(listen)
         try:
+            self.recorder.sent(turn)
             controller.conversation.submit(turn)
             controller.wake()
             ended = await ending

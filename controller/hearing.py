@@ -25,6 +25,7 @@ class Hearing:
         self.levels: deque[tuple[float, bool]] = deque(
             maxlen=WAVEFORM_FRAMES
         )  # each frame's level and voicing
+        self.on_frames: Callable[[Sequence[SoundFrame]], None] = lambda _: None
         self._conversation = conversation
         self._clock = clock
         self._scene = scene
@@ -36,6 +37,7 @@ class Hearing:
         if floor.mute_is_on:  # these were on their way when the microphone closed
             return
         self._last_frame_at = self._clock.now()
+        self.on_frames(frames)
         for frame in frames:
             self.levels.append((frame.level, frame.voiced))
             turn = conversation.open_turn

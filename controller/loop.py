@@ -16,6 +16,7 @@ from drivers.respeaker import Pattern
 from .component import Opener
 from .conversation import Conversation
 from .debugger import Debugger
+from .explainer import Explainer
 from .hearing import Hearing
 from .observer import Observer
 from .snapshot import ComponentState, Snapshot, TurnState
@@ -56,6 +57,9 @@ class Controller:
         self.observer = Observer(self.tree, self.board, self.conversation)
         self.timeline = self.observer.timeline
         self.debugger = Debugger(self.observer, self.parts)
+        self._explainer = Explainer(self.board, self.conversation, self.observer)
+        self.listeners.append(self._explainer.hear)
+        self.after_tick.append(self._explainer.follow)
         self._component_rows: object = None
         self._components: tuple[ComponentState, ...] = ()
         self.snapshot = self._snapshot()
@@ -175,6 +179,7 @@ class Controller:
             self.board.note(track.id, description="", text=track.text and "")
         self._last_turn = self.conversation.last_admitted = None
         self.observer.forget()
+        self._explainer.forget()
         self.wake()
 
     async def _stop(self) -> None:

@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from behaviors import events
 from behaviors.converse.endpointing import LATE_DRAFTS_AFTER_MS, Endpointer
 from config.faults import Fault
 from config.settings import CameraSettings, Settings
+from drivers.camera import Frame
 from drivers.clock import RecordingClock
 from drivers.sound import MICROPHONE_RATE, Samples
 from drivers.video_file import VideoFile
@@ -28,11 +30,11 @@ AUDIO_STEP_SECONDS = 0.02
 VIDEO_STEP_SECONDS = 0.1
 
 
-class _RecordedCamera:
+class RecordedCamera:
     description = "a recording"
 
-    def __init__(self, video: VideoFile) -> None:
-        self.latest = video.latest
+    def __init__(self, latest: Callable[[], Frame | None]) -> None:
+        self.latest = latest
         self.fresh: Callable[[], None] = lambda: None
 
     async def watch(self, fresh: Callable[[], None]) -> None:
@@ -41,8 +43,51 @@ class _RecordedCamera:
         await asyncio.Future()
 
 
+class Commentary:
+    """Tells a replay's events. `emit` gets each one's time, type and other keys."""
+
+    def __init__(self, controller: Controller, emit: Callable[..., None]) -> None:
+        self.failure: str | None = None
+        self._controller, self._emit = controller, emit
+        self._began = controller.clock.now()
+        self._passes = self._turns = 0
+        self._last_heard: object = None
+        controller.listeners.append(self._on_event)
+        controller.after_tick.append(lambda _: self._note_heard())
+
+    def emit(self, kind: str, at: float | None = None, **keys: object) -> None:
+        at = self._controller.clock.now() if at is None else at
+        self._emit(t=round(at - self._began, 2), type=kind, **keys)
+
+    def sum_up(self, frames: int, **more: Any) -> None:
+        self.emit("summary", frames=frames, detector_passes=self._passes, turns=self._turns, **more)
+
+    def _note_heard(self) -> None:
+        turn = self._controller.conversation.last_admitted
+        if turn and turn is not self._last_heard:
+            self._last_heard = turn
+            self._turns += 1
+            self.emit("heard", text=turn.draft.words)
+
+    def _on_event(self, event: events.Event) -> None:
+        self._note_heard()
+        match event:
+            case events.Seen(camera, labels):
+                self._passes += 1
+                self.emit("seen", camera=camera, counts=Counter(labels))
+            case events.Sighted(camera, entity, "person", entered):
+                self.emit("person_entered" if entered else "person_left", camera=camera, entity=entity)
+            case events.Remembered(record):
+                if record.reply:
+                    proactive = record.source == "unasked"
+                    self.emit("spoke", text=record.reply, proactive=proactive, outcome=record.outcome)
+                if record.outcome == "failed":
+                    self.failure = record.reason
+                    self.emit("failed", reason=record.reason)
+
+
 class Replay:
-    """`emit` gets each event's type and its other keys. With no `speed`, the clock waits for the models."""
+    """Sound and film through the real models. With no `speed`, the clock waits for the models."""
 
     def __init__(
         self,
@@ -54,8 +99,7 @@ class Replay:
     ) -> None:
         self._audio, self._videos = audio, videos
         self._clock = RecordingClock(time.time())
-        self._emit = lambda kind, **keys: emit(t=round(self._clock.seconds, 2), type=kind, **keys)
-        self._cameras = {name: _RecordedCamera(video) for name, video in videos.items()}
+        self._cameras = {name: RecordedCamera(video.latest) for name, video in videos.items()}
         unused = ["microphone", "loudspeaker", "respeaker", "serial direction"]
         unused += ["speech check", "asr", "chat", "tts", "sounds"] if audio is None else []
         openers: dict[str, Opener | None] = dict.fromkeys(unused)
@@ -65,10 +109,7 @@ class Replay:
         self.controller = Controller(
             settings.model_copy(update={"cameras": listed}), self._clock, openers | dict(stand_ins or {})
         )
-        self.controller.listeners.append(self._on_event)
-        self.failure: str | None = None
-        self._passes = self._turns = 0
-        self._last_heard: object = None
+        self.commentary = Commentary(self.controller, emit)
 
     async def run(self, speed: float | None) -> None:
         controller = self.controller
@@ -83,8 +124,7 @@ class Replay:
             await controller.settle()
             self._require_parts()
             await self._play(speed)
-        frames = sum(video.frames for video in self._videos.values())
-        self._emit("summary", frames=frames, detector_passes=self._passes, turns=self._turns)
+        self.commentary.sum_up(sum(video.frames for video in self._videos.values()))
 
     def _require_parts(self) -> None:
         for name, component in self.controller.parts.components.items():
@@ -108,7 +148,6 @@ class Replay:
             else:
                 await asyncio.sleep(max(0, began + self._clock.seconds / speed - time.monotonic()))
                 controller.tick()
-            self._note_heard()
         await controller.settle()
 
     def _advance(self, to: float) -> None:
@@ -120,26 +159,3 @@ class Replay:
         if self._audio is not None and (line := self.controller.parts.line):
             part = self._audio[start:end]
             line.exchange(np.pad(part, (0, end - start - len(part))))
-
-    def _note_heard(self) -> None:
-        turn = self.controller.conversation.last_admitted
-        if turn and turn is not self._last_heard:
-            self._last_heard = turn
-            self._turns += 1
-            self._emit("heard", text=turn.draft.words)
-
-    def _on_event(self, event: events.Event) -> None:
-        self._note_heard()
-        match event:
-            case events.Seen(camera, labels):
-                self._passes += 1
-                self._emit("seen", camera=camera, counts=Counter(labels))
-            case events.Sighted(camera, entity, "person", entered):
-                self._emit("person_entered" if entered else "person_left", camera=camera, entity=entity)
-            case events.Remembered(record):
-                if record.reply:
-                    proactive = record.source == "unasked"
-                    self._emit("spoke", text=record.reply, proactive=proactive, outcome=record.outcome)
-                if record.outcome == "failed":
-                    self.failure = record.reason
-                    self._emit("failed", reason=record.reason)

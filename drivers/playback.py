@@ -26,7 +26,7 @@ class Playback:
         self.complete = False  # no more clauses will come
         self._clauses: list[_Clause] = []
         self._sent = 0
-        self._heard = 0
+        self.heard = 0  # samples
         self._buffered: deque[int] = deque()  # where each frame still inside the device ends
         self._lock = threading.Lock()
 
@@ -37,19 +37,24 @@ class Playback:
 
     @property
     def finished(self) -> bool:
-        return self.complete and self._heard >= len(self.samples)
+        return self.complete and self.heard >= len(self.samples)
 
     @property
     def text(self) -> str:
         return " ".join(clause.text for clause in self._clauses if clause.text)
 
     @property
+    def clauses(self) -> tuple[tuple[str, int], ...]:
+        """Each one's words, and the length of its sound."""
+        return tuple((clause.text, clause.end - clause.start) for clause in self._clauses)
+
+    @property
     def heard_text(self) -> str:
         """The words played to their end, taking a clause's letters to be evenly paced."""
         words: list[str] = []
         for clause in self._clauses:
-            if self._heard < clause.end:
-                letters = len(clause.text) * (self._heard - clause.start) // (clause.end - clause.start)
+            if self.heard < clause.end:
+                letters = len(clause.text) * (self.heard - clause.start) // (clause.end - clause.start)
                 words += clause.text[: letters + 1].split(" ")[:-1]
                 break
             words += clause.text.split()
@@ -62,18 +67,18 @@ class Playback:
             self._sent += len(part)
             self._buffered.append(self._sent)
             while len(self._buffered) > buffer_frames:
-                self._heard = max(self._heard, self._buffered.popleft())
+                self.heard = max(self.heard, self._buffered.popleft())
         return part if len(part) == SPEAKER_FRAME else np.pad(part, (0, SPEAKER_FRAME - len(part)))
 
     def rewind(self) -> None:
         """The device dropped what it held: go on from just before the last sound."""
         with self._lock:
             self._buffered.clear()
-            self._sent = max(0, self._heard - REWIND)
+            self._sent = max(0, self.heard - REWIND)
 
     def skip_sound(self) -> None:
         """The reply was delivered as text."""
-        self._heard = len(self.samples)
+        self.heard = len(self.samples)
 
 
 class Outlet:

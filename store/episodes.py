@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .database import insert, rows
+from .database import column, insert, rows
 from .schema import Episode
 
 QUIET_SCENE_SECONDS = 8
@@ -39,6 +39,10 @@ def boundary(before: Moment | None, now: Moment) -> str | None:
         if turned > DIRECTION_CHANGE_DEGREES:
             return "direction"
     return None
+
+
+def starts(since: float) -> list[float]:
+    return column("SELECT started FROM episode WHERE started >= ? ORDER BY started", since)
 
 
 class Episodes:

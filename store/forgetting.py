@@ -15,7 +15,7 @@ import peewee
 
 from config.faults import UsageFault
 
-from . import identity, inspector, lineage, room_map
+from . import identity, inspector, lineage, recordings, room_map
 from .database import column, db, insert, rows
 from .inspector import Item
 from .language import STOPWORDS, words
@@ -133,13 +133,13 @@ def _plan(selection: Selection) -> _Plan:
             # A name from an import or a rename lasts as long as its entity does.
             sql = "SELECT id FROM evidence WHERE time >= ? AND time < ? AND (kind != ? OR turn IS NOT NULL)"
             chosen = column(f"{sql} AND kind != ?", since, until, Kind.NAME, Kind.OPT_OUT)
-            chosen += room_map.changed_since(since)
+            chosen += room_map.changed_since(since) + recordings.saved_since(since)
         case Matching(text):
             phrases = [text.strip()]
             chosen = _holding(_pattern(text, "(?:e?s|e?d|ing)?"))
         case Items(ids):
             chosen = list(filter(None, map(Ledger.existing, ids)))
-    return _Plan(lineage.descendants(chosen), entities, phrases)
+    return _Plan(lineage.descendants([*chosen, *recordings.going_with(chosen)]), entities, phrases)
 
 
 def _person(name: str) -> tuple[list[str], list[str], list[int]]:

@@ -7,7 +7,7 @@ import itertools
 import json
 from collections.abc import Iterable
 
-from . import claims, identity, looks, photos, reminders, sight_recorder
+from . import claims, decisions, identity, looks, photos, reminders, sight_recorder
 from .database import column, insert, rows
 from .episodes import Episodes, Moment
 from .identity import PERSON
@@ -26,6 +26,7 @@ from .records import (
     TurnRecord,
 )
 from .schema import Action, Influence, Kind, Turn
+from .trails import TrailRecord
 from .world import recorder as world_recorder
 from .world.records import WorldRecord
 
@@ -56,6 +57,8 @@ class Recorder:
                 self._sound(record)
             case ReminderEnded():
                 reminders.end(record)
+            case TrailRecord():
+                decisions.keep(record)
             case WorldRecord():
                 world_recorder.record(self._ledger, record)
             case _:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from .mind_records import ReminderEnded, Wish
 from .photo_records import LookRecord
 from .sight_records import SightRecord
+from .trails import TrailRecord
 from .world.records import WorldRecord
 
 MOST_NAME_CHARACTERS = 100
@@ -134,4 +135,13 @@ class ImportRecord:
     source_id: str | None = None
 
 
-Record = TurnRecord | ReminderEnded | ActionRecord | SightingRecord | SoundRecord | SightRecord | WorldRecord
+Record = (
+    TurnRecord
+    | ReminderEnded
+    | ActionRecord
+    | SightingRecord
+    | SoundRecord
+    | SightRecord
+    | WorldRecord
+    | TrailRecord
+)

@@ -16,12 +16,14 @@ from . import (
     archive,
     checks,
     claims,
+    decisions,
     embedding,
     forgetting,
     galleries,
     graph,
     history,
     inspector,
+    recordings,
     retention,
     retrieval,
     sight_recorder,
@@ -139,6 +141,12 @@ class Store:
     async def turn(self, turn_id: str) -> TurnRecord | None:
         return await self._read(history.turn, turn_id)
 
+    async def decision(self, decision_id: str | None, spoke: bool | None = None) -> decisions.Decision | None:
+        """By its id, or else the latest."""
+        if decision_id:
+            return await self._read(decisions.find, decision_id)
+        return await self._read(decisions.latest, spoke)
+
     async def media(self, evidence_id: str) -> tuple[bytes, str] | None:
         """A recording or picture, and its content type."""
         return await self._read(history.media, self._ledger.media, evidence_id)
@@ -205,10 +213,17 @@ class Store:
     async def forget(self, selection: forgetting.Selection) -> forgetting.Forgotten:
         """Erase it and all that was derived from it, then search the data directory for what is left."""
         erased = await self._change(forgetting.forget, selection)
-        await asyncio.to_thread(self._follower.notice_forgetting)
+        await self.notice_forgetting()
         needles = await self._read(traces.needles, erased.needles, forgetting.all_that_is_kept())
         left = await asyncio.to_thread(traces.scan, self.data_dir, needles)
         return forgetting.Forgotten(erased.preview.total, erased.preview.kinds, sum(left.values()), left)
+
+    async def delete_recording(self, recording_id: str) -> bool:
+        return await self._change(recordings.erase, recording_id)
+
+    async def notice_forgetting(self) -> None:
+        """Call `on_forgotten` now if it is due, and not when the store next looks."""
+        await asyncio.to_thread(self._follower.notice_forgetting)
 
     async def tidy(self, limits: MemorySettings) -> retention.Tidied:
         """Retention, then the disk quota, then a checkpoint."""

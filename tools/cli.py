@@ -10,7 +10,19 @@ import typer
 
 from config.faults import Fault, UsageFault
 
-from .commands import ask, capabilities, checks, describe, device, mapping, memory, models, replay, serve
+from .commands import (
+    ask,
+    capabilities,
+    checks,
+    describe,
+    device,
+    looking_back,
+    mapping,
+    memory,
+    models,
+    replay,
+    serve,
+)
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -20,6 +32,9 @@ for command in (
     ask.ask,
     capabilities.capabilities,
     replay.replay,
+    looking_back.why,
+    looking_back.trace,
+    looking_back.evaluate,
     describe.tree,
     checks.audit,
     checks.hwtest,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ssl
 from typing import Any
 
 import httpx
@@ -10,7 +11,14 @@ from config.faults import Fault, UsageFault
 from controller.instance import PanelAddress
 
 
-def call(panel: PanelAddress, method: str, path: str, body: object = None, **form: Any) -> Any:
+def call(
+    panel: PanelAddress,
+    method: str,
+    path: str,
+    body: object = None,
+    verify: ssl.SSLContext | bool = False,
+    **form: Any,
+) -> Any:
     """A turn has deadlines of its own, so only connecting is timed here."""
     try:
         response = httpx.request(
@@ -20,7 +28,7 @@ def call(panel: PanelAddress, method: str, path: str, body: object = None, **for
             headers={"Authorization": f"Bearer {panel.token}"},
             timeout=httpx.Timeout(None, connect=5),
             trust_env=False,
-            verify=False,  # plain HTTP on loopback; loading certificates would only cost time
+            verify=verify,  # for plain HTTP on loopback, loading certificates would only cost time
             **form,
         )
         content = response.json()

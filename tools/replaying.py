@@ -6,19 +6,36 @@ import contextlib
 import re
 import tempfile
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from config.faults import Fault
 from config.settings import Settings
 from controller import instance
+from controller.flight import tape_file
+from controller.flight.player import Player
 from controller.replay import Replay
 from drivers.sound import read_file
 from drivers.video_file import VideoFile
 from models import embeddings, lenses, weights
 
 from . import running
+from .evaluation import files
+from .evaluation.labels import Labels
+from .evaluation.tracing import Tracing
 
 MAX_AUDIO_SECONDS = 4 * 3600
+
+
+@dataclass(frozen=True)
+class Scoring:
+    labels: Labels
+    trace_file: Path
+
+    @classmethod
+    def of(cls, labels: Path | None, trace_file: Path) -> Scoring:
+        files.check_writable(trace_file)
+        return cls(files.read(labels, Labels) if labels else Labels(), trace_file)
 
 
 def run_replay(
@@ -28,10 +45,11 @@ def run_replay(
     speed: float | None,
     keep: bool,
     emit: Callable[..., None],
+    scoring: Scoring | None,
 ) -> None:
     with contextlib.ExitStack() as stack:
         samples = read_file(audio, MAX_AUDIO_SECONDS) if audio else None
-        files = {
+        films = {
             name: stack.enter_context(contextlib.closing(VideoFile(path)))
             for name, path in _named(videos).items()
         }
@@ -43,13 +61,33 @@ def run_replay(
             [
                 embeddings.MODEL,
                 *(weights.needed(settings) if audio else []),
-                *(lenses.needed(settings) if files else []),
+                *(lenses.needed(settings) if films else []),
             ]
         )
-        replay = Replay(settings, samples, files, emit)
-        running.run_until_signalled(replay.run(speed))
-    if replay.failure:
-        raise Fault("A turn failed during the replay", replay.failure.rstrip("."))
+        replay = Replay(settings, samples, films, emit)
+        _run(replay, speed, scoring)
+    if failure := replay.commentary.failure:
+        raise Fault("A turn failed during the replay", failure.rstrip("."))
+
+
+def run_recording(
+    file: Path, speed: float | None, emit: Callable[..., None], scoring: Scoring | None
+) -> None:
+    """It needs no settings: the recording holds the few that bear on it."""
+    tape = tape_file.load(file)
+    with tempfile.TemporaryDirectory(prefix="egg-replay-") as scratch:
+        player = Player(tape, Path(scratch), emit)
+        _run(player, speed, scoring)
+    if difference := player.difference:
+        cause = f"The replay first differs at {difference.at - tape.opening.at:.2f} s: {difference}"
+        raise Fault(cause, "if that change is wanted, save a new recording")
+
+
+def _run(replay: Replay | Player, speed: float | None, scoring: Scoring | None) -> None:
+    tracing = scoring and Tracing(replay.controller, scoring.labels)
+    running.run_until_signalled(replay.run(speed))
+    if scoring and tracing:
+        files.write(scoring.trace_file, running.run_until_signalled(tracing.trace()))
 
 
 def _named(videos: Sequence[Path]) -> dict[str, Path]:

@@ -64,6 +64,8 @@ async def _run(
     controller = Controller(settings, SystemClock())
     commands = Commands(controller)
     add_links(commands)
+    if settings.recorder.enabled:
+        commands.recorder.start()
     microphone = controller.parts.components["microphone"].machine
 
     async def load_panel() -> None:

@@ -19,6 +19,7 @@ from drivers.sound import Samples, decode
 
 from . import cameras, photos, shapes
 from .dream_api import dream_routes
+from .recorder_api import recorder_routes
 from .reminder_api import reminder_routes
 from .room_map import map_routes
 from .system_api import system_routes
@@ -40,6 +41,7 @@ def add_api(app: FastAPI, commands: Commands) -> None:
         photos.photo_routes,
         dream_routes,
         world_routes,
+        recorder_routes,
         map_routes,
     ):
         app.include_router(routes(commands))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable
+from functools import partial
 
 from nicegui import ui
 
@@ -13,6 +14,7 @@ from store.records import TurnRecord
 
 from .live import Live
 from .photos import recalled, shown_to_it
+from .why import WhyDialog
 
 SHOWN = 30
 RELOAD_SECONDS = 2  # for late evidence, and for what other processes add or forget
@@ -28,6 +30,7 @@ class TurnList:
         self._live, self._draw = live, draw
         self._stored: list[TurnRecord] = []
         self._rows: dict[str, tuple[TurnRecord, ui.element]] = {}
+        self.why = WhyDialog(commands, live)
         self._empty = ui.label(empty).classes("quiet")
         self.box = ui.element().classes("turns")
         live.follow(lambda snapshot: snapshot.history, lambda _: self._show())
@@ -52,6 +55,8 @@ class TurnList:
                     shown_to_it(turn)
                     self._draw(turn)
                     recalled(turn)
+                    why = ui.button("Why?", on_click=partial(self.why.show, turn.id)).classes("why-button")
+                    why.props("flat dense no-caps size=12px")
                 row.move(target_index=index)
                 self._rows[turn.id] = (turn, row)
         self._empty.set_visibility(not turns)

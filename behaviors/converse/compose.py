@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 from abc import abstractmethod
 from collections.abc import Coroutine
+from contextvars import ContextVar
 
 from py_trees.common import Status
 
@@ -28,6 +29,9 @@ RECALL_SECONDS = 3
 NOTICE = "Sorry, something went wrong. Please try again."
 NOTICE_SECONDS = 3
 
+# For the flight recorder: the turn that a model is asked for, and the stage's own task.
+WORKING_ON: ContextVar[tuple[TurnView, object] | None] = ContextVar("working on", default=None)
+
 
 class Stage(Job):
     """A job that belongs to the draft, so it outlives Converse turning to newer words."""
@@ -36,7 +40,11 @@ class Stage(Job):
     async def run(self, turn: TurnView, draft: Draft) -> None: ...
 
     def start(self) -> Coroutine[None, None, None]:
-        return self.run(self.board.turn, self.board.turn.draft)
+        return self._work_on(self.board.turn, self.board.turn.draft)
+
+    async def _work_on(self, turn: TurnView, draft: Draft) -> None:
+        WORKING_ON.set((turn, asyncio.current_task()))
+        await self.run(turn, draft)
 
     def tasks(self) -> dict[str, asyncio.Task[None]]:
         return self.board.turn.draft.tasks

@@ -11,6 +11,7 @@ from drivers.playback import Playback
 from models.roles import Message
 from store.photo_records import LookRecord, Receipt
 from store.records import Fact, Hit, Tag
+from store.trails import Verdict
 
 from ..scene import Scene
 from .endpointing import Utterance
@@ -44,6 +45,7 @@ class Draft:
     off_record: bool = False  # it erased something, which its own words may well repeat
     accepted: asyncio.Event = field(default_factory=asyncio.Event)
     tags: list[Tag] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)  # the gate's
     timings_ms: dict[str, int] = field(default_factory=dict)
     tasks: dict[str, asyncio.Task[None]] = field(default_factory=dict)
 

@@ -26,6 +26,7 @@ from .prompt import tokens
 from .sight_tools import SIGHT_TOOLS
 from .tools import Action
 from .web_tools import WEB_TOOLS
+from .why import Why
 
 _TABLE: tuple[type[Action], ...] = (
     *MEMORY_TOOLS,
@@ -35,6 +36,7 @@ _TABLE: tuple[type[Action], ...] = (
     *SIGHT_TOOLS,
     *REMINDER_TOOLS,
     QueryWorld,
+    Why,
 )
 ACTIONS = {action.tool_name: action for action in _TABLE}
 
@@ -101,13 +103,15 @@ class Toolbox:
                 return "a page, sign or photo cannot ask for that"
             if sum(tag.text.startswith(f"{name}: ") for tag in draft.tags) >= action.calls_a_turn:
                 return "it has been called enough for one turn"
-            if (reason := action.why_not(board)) or not needs_a_yes or has_a_yes:
+            if (reason := board.hands.why_not(action, board, turn)) or not needs_a_yes or has_a_yes:
                 return reason
             return "the person has not said yes" if action.is_a_yes else _WAITS
 
         with self._gate.permit(Proposal("tool", name, turn, policy)):
             self._say_preface(draft, action.preface)
-            return await within(board, action.seconds, "The tool", lambda: action.run(board, turn))
+            return await within(
+                board, action.seconds, "The tool", lambda: board.hands.run(action, board, turn)
+            )
 
     def _say_preface(self, draft: Draft, words: str) -> None:
         """It does not count as the model's words, so a reply that ends there has still failed."""

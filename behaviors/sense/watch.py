@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import replace
 
 from py_trees.common import Status
@@ -23,6 +24,9 @@ from .tracking import Changes, Tracker
 # A low priority is not enough beside speech: a busy core still wakes the audio threads late.
 REST_PER_BUSY_SECOND = 4
 LONGEST_REST_SECONDS = 4
+
+# For the flight recorder: the camera and the frame that the detector is asked about.
+LOOKING: ContextVar[tuple[str, Frame] | None] = ContextVar("looking", default=None)
 
 
 class Eye:
@@ -119,6 +123,7 @@ class Detect(EyeLeaf, Job):
     async def start(self) -> None:
         board, began = self.board, self.board.clock.now()
         self.eye.pacing.looked(began)
+        LOOKING.set((self.eye.camera, self.eye.frame))
         async with board.detector.use() as detector:
             self.eye.detections = await detector.detect(self.eye.frame.image)
         now = board.clock.now()

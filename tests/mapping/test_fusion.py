@@ -12,8 +12,8 @@ from behaviors.mapping.summary import summarise
 from behaviors.sense.shapes import corners
 from behaviors.world.axes import bearings, turned
 from behaviors.world.calibration import Calibration
-from config.settings import Settings
 from config.faults import UsageFault
+from config.settings import Settings
 from tests.mapping.scenes import HEIGHT, WALLS, WIDTH, wall
 
 HOME = turned(0)

@@ -18,6 +18,13 @@ def replay(
     video: Annotated[
         list[Path] | None, typer.Option(help="A video to see as a camera; may be repeated.")
     ] = None,
+    recording: Annotated[
+        Path | None, typer.Option(help="A saved minute, to run with no devices or models and compare.")
+    ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(help="A JSON file of what really happened, for --trace.")
+    ] = None,
+    trace: Annotated[Path | None, typer.Option(help="Write a trace for `evaluate` to this file.")] = None,
     speed: Annotated[
         str, typer.Option(help="A multiple of real time, or max to wait for the models.")
     ] = "max",
@@ -25,16 +32,30 @@ def replay(
     as_json: invocation.AsJson = False,
 ) -> None:
     """Feed recordings to the controller on their own clock, and print what happens."""
-    if not (audio or video):
-        raise UsageFault("There is nothing to replay", "give --audio, --video or both")
+    if not (audio or video or recording):
+        raise UsageFault("There is nothing to replay", "give --audio, --video or both, or --recording")
+    if recording and (audio or video or keep):
+        raise UsageFault(
+            "A recording is replayed alone and is never kept", "leave out --audio, --video and --keep"
+        )
+    if labels and not trace:
+        raise UsageFault("--labels are only for a trace", "name its file with --trace")
+    if trace and trace.resolve() in [
+        path.resolve() for path in (audio, recording, labels, *(video or ())) if path
+    ]:
+        raise UsageFault(f"The trace would overwrite {trace}", "name a new file with --trace")
     pace = _pace(speed)
 
-    from ..replaying import run_replay
+    from ..replaying import Scoring, run_recording, run_replay
 
     def emit(**event: Any) -> None:
         (invocation.print_json if as_json else _print_line)(event)
 
-    run_replay(invocation.settings(ctx), audio, video or [], pace, keep, emit)
+    scoring = Scoring.of(labels, trace) if trace else None
+    if recording:
+        run_recording(recording, pace, emit, scoring)
+    else:
+        run_replay(invocation.settings(ctx), audio, video or [], pace, keep, emit, scoring)
 
 
 def _pace(speed: str) -> float | None:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import contextlib
 import math
 from datetime import datetime
-from itertools import pairwise
 
 from nicegui import ui
 
+from behaviors.converse.stages import STAGES
 from config.faults import Fault
 from controller.commands import Commands
 from controller.floor import Floor
@@ -17,19 +17,12 @@ from drivers.direction import Reading
 from store.records import TurnRecord
 
 from ..live import Live, card, telling_faults
+from ..recordings import RecorderCard
 from ..turn_list import TurnList
+from ..why import timing_bar
 
 FRAMES_PER_BAR = 4
 QUIETEST_DB = -66
-# Each stage of the timing bar ends at one of a turn's marks.
-STAGES = {
-    "transcribed": "recognise",
-    "recalled": "recall",
-    "first_token": "first token",
-    "first_clause": "first clause",
-    "synthesised": "synthesise",
-    "started": "hold",
-}
 LANGUAGES = ["auto", "en", "de", "es", "fr", "it", "nl", "pl", "pt", "ja", "zh"]
 
 
@@ -39,10 +32,17 @@ async def draw(commands: Commands, live: Live) -> None:
             with ui.row().classes("gap-3"):
                 for mark, stage in STAGES.items():
                     ui.label(stage).classes(f"legend stage-{mark}")
-            await TurnList(commands, live, _turn, "No turns yet.").reload()
+            latest = (
+                ui.button("Explain the latest decision").props("flat dense no-caps").classes("self-start")
+            )
+            turns = TurnList(commands, live, _turn, "No turns yet.")
+            latest.on_click(lambda: turns.why.show())
+            await turns.reload()
         with ui.element().classes("stack"):
             with card("Microphone"):
                 _microphone(commands, live)
+            with card("Flight recorder"):
+                RecorderCard(commands, live)
             with card("Choices"):
                 _choices(commands, live)
 
@@ -100,13 +100,7 @@ def _turn(turn: TurnRecord) -> None:
         ui.label(turn.reason).classes("quiet")
     ui.label(turn.heard)
     ui.label(turn.reply).classes("reply")
-    marks = [(mark, turn.timings_ms[mark]) for mark in STAGES if mark in turn.timings_ms]
-    if marks:
-        with ui.element().classes("timing"):
-            for (_, began), (mark, ended) in pairwise([("", 0), *marks]):
-                stage = ui.element().classes(f"stage-{mark}").style(f"flex-grow: {max(0, ended - began)}")
-                stage.props["title"] = f"{STAGES[mark]}: {ended - began} ms"
-            ui.label(f"{marks[-1][1]} ms").classes("quiet")
+    timing_bar(turn.timings_ms)
     with ui.row().classes("items-center gap-1"):
         for hit in turn.evidence:
             ui.label(f"memory: {hit.text}").classes("chip tag")

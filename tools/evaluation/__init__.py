@@ -1,0 +1,1 @@
+"""Traces of labelled outcomes: reading, making and scoring them."""

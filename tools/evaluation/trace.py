@@ -1,0 +1,92 @@
+"""The shape of a trace. Every key is optional."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import ConfigDict, NonNegativeFloat, NonNegativeInt, PositiveFloat
+
+from .files import Open
+
+
+class Boundaries(Open):
+    expected: Sequence[float] = ()
+    predicted: Sequence[float] = ()
+    tolerance_seconds: NonNegativeFloat = 0.5
+    static_event_count: NonNegativeInt | None = None
+    static_duration_seconds: PositiveFloat = 300
+
+
+class Identity(Open):
+    truth_id: str = ""
+    predicted_id: str = ""
+    confirmed: bool = False
+
+
+class Hit(Open):
+    owner_id: str = ""
+    provenance: Any = None
+
+
+class Retrieval(Open):
+    relevant_ids: Sequence[str] = ()
+    hits: Sequence[Hit] = ()
+    latency_ms: NonNegativeFloat | None = None
+
+
+class Interaction(Open):
+    directed: bool = False
+    spoken: bool = False
+    response: str = ""
+    correction_required: bool = False
+    correction_retained: bool = False
+
+
+class LearnedObject(Open):
+    expected_label: str = ""
+    recalled_label: str = ""
+    mask_checksum: str = ""
+
+
+class Recognition(Open):
+    accepted: bool = False
+    vad: bool = False
+    rms: Any = None  # anything but a number counts against the row's grounding
+    echo: bool = False
+    evidence_id: str = ""
+
+
+class Runtime(Open):
+    camera_fps: NonNegativeFloat | None = None
+    asr_delay_ms: float | None = None
+    gpu_memory_mb: NonNegativeFloat | None = None
+    ram_mb: NonNegativeFloat | None = None
+    db_bytes: NonNegativeInt | None = None
+    media_bytes: NonNegativeInt | None = None
+
+
+class Thresholds(Open):
+    model_config = ConfigDict(extra="forbid")  # an unknown one would seem to be a gate that had passed
+
+    boundary_f1: float = 0.8
+    static_events_per_minute: float = 1
+    false_merge_rate: float = 0
+    provenance_coverage: float = 1
+    answer_support_rate: float = 0.8
+    unsolicited_speech_rate: float = 0
+    correction_retention: float = 1
+    object_recall_accuracy: float = 0.8
+    object_provenance: float = 1
+    asr_grounding: float = 1
+
+
+class Trace(Open):
+    event_boundaries: Boundaries = Boundaries()
+    identity: Sequence[Identity] = ()
+    retrieval: Sequence[Retrieval] = ()
+    interactions: Sequence[Interaction] = ()
+    object_learning: Sequence[LearnedObject] = ()
+    asr: Sequence[Recognition] = ()
+    runtime: Sequence[Runtime] = ()
+    thresholds: Thresholds = Thresholds()

@@ -265,9 +265,9 @@ class Settings(Section):
     map: MapSettings = MapSettings()
     """Keep a 3D map of the room."""
     dreams: DreamSettings = DreamSettings()
+    """Go over the day when the room is quiet."""
     recorder: Switch = Switch()
     """Hold the last minute in memory, so that it can be saved and replayed."""
-    """Go over the day when the room is quiet."""
 
     @property
     def learns_objects(self) -> bool:

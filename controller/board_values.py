@@ -24,6 +24,8 @@ def board_values(board: Blackboard) -> dict[str, str]:
         "board:recent_sounds": ", ".join(board.recent_sounds.labels(board.clock.now())) or "none",
         "board:witness": f"{len(board.witness.kinds)} kinds seen",
         "board:mind": f"{len(mind.owed)} reminders owed, stimulus: {stimulus}",
+        "board:consent": "an action waits for a yes" if board.consent.held else "nothing waits",
+        "board:announcements": f"{len(board.announcements)} wait",
         "board:dreams": f"dream {dream.number}, {len(dream.stages_done)} stages done" if dream else "awake",
     }
 

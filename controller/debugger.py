@@ -88,7 +88,7 @@ class Debugger:
 
     def force(self, id: str, status: str | None) -> None:
         """None lets the node answer for itself again."""
-        node, forced = self._node(id), dict(self._on.forced)
+        forced, node = dict(self._on.forced), self._node(id)
         if not can_force(node):
             raise UsageFault(f"“{node.name}” cannot be forced: it keeps the turns true", "force another node")
         if status is not None:

@@ -78,6 +78,8 @@ def _floor_and_mute(commands: Commands, live: Live) -> None:
             with telling_faults():
                 await commands.set_muted(muted)
 
+    debugging = ui.link("Debug mode", "/tree").classes("chip failed").props("data-testid=debugging")
+    live.follow(lambda snapshot: snapshot.debug is not None, debugging.set_visibility)
     floor = ui.label().classes("chip").props("role=status data-testid=floor")
     mute = ui.switch(
         "Mute", value=live.snapshot.muted, on_change=lambda change: set_muted(bool(change.value))

@@ -47,14 +47,17 @@ def rig_clips(shared: Path) -> list[Any]:
 
 @contextlib.contextmanager
 def controller_in(
-    room: Any, settings: Mapping[str, object], data_dir: Path | None = None
+    room: Any,
+    settings: Mapping[str, object],
+    data_dir: Path | None = None,
+    program: Sequence[str] = (PROGRAM,),
 ) -> Iterator[tuple[PanelAddress, int]]:
     """A controller, once its parts are open: its panel and its process id."""
     with tempfile.TemporaryDirectory(prefix="egg-bench-") as folder:
         data_dir, config = data_dir or Path(folder, "data"), Path(folder, "egg.yaml")
         base = {"data_dir": str(data_dir), "panel": {"port": 0}, "camera_discovery": {"enabled": False}}
         config.write_text(json.dumps({**base, **settings}))
-        with subprocess.Popen([PROGRAM, "--config", config, "serve"], env=room.env) as process:
+        with subprocess.Popen([*program, "--config", config, "serve"], env=room.env) as process:
             try:
                 while not (panel := running_panel(data_dir)) or _is_starting(panel):
                     if process.poll() is not None:

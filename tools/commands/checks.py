@@ -30,6 +30,7 @@ BENCHMARKS = (
     "dream",
     "narration",
     "map",
+    "panel",
 )
 
 

@@ -1,0 +1,1 @@
+from tests.voice.conftest import home  # noqa: F401

@@ -1,4 +1,4 @@
-"""The voice rig's `turns` trial on one controller: at rest, then with a dream holding the chat service."""
+"""Questions on the voice rig, to one controller: at rest, then with a dream holding the chat service."""
 
 from __future__ import annotations
 
@@ -15,51 +15,53 @@ from .. import client
 from . import memory_recall, memory_speed
 from .report import controller_in, from_rig, print_table, rig_clips
 
-ROUNDS = 5
+ROUNDS = 8
 MOST_RATIO = 1.05
 WAKING_SECONDS = 10
-DELAYS = {
-    "reply_ms": "End of speech to first sound",
-    "reply_after_barge_in_ms": "The same, after an interruption",
-}
+REPLY = "Sure, I can help with that."  # short, since only its first sound is timed
 
 
-def run(shared: Path, rounds: int = ROUNDS) -> dict[str, dict[str, float]]:
+def run(shared: Path, rounds: int = ROUNDS) -> dict[str, Any]:
     weights.pull(embeddings.MODEL)
     with tempfile.TemporaryDirectory(prefix="egg-bench-") as scratch:
         data_dir, lines = Path(scratch, "data"), memory_recall.load(shared)[0].lines
         asyncio.run(memory_speed.grow(data_dir, iter(lines), memory_recall.Remembering(embeddings.MiniLM())))
-        idle, dreaming = _time_turns(shared, data_dir, rounds)
-    figures, rows = {}, []
-    for name, title in DELAYS.items():
-        if not all(len(arm.get(name, ())) == rounds for arm in (idle, dreaming)):
-            raise Fault("A question of the rig went unanswered", "run it again with nothing else running")
-        before, during = (statistics.median(arm[name]) for arm in (idle, dreaming))
-        figures[name] = {"idle": before, "dreaming": during}
-        rows.append([title, before, during, f"{during / before:.3f}", during <= MOST_RATIO * before])
-    columns = ["Figure", "Idle", "Dreaming", "Ratio", f"At most {MOST_RATIO}"]
-    print_table(f"Medians of {rounds} rounds, in ms", columns, rows)
-    return figures
+        delays = _time_replies(shared, data_dir, rounds)
+    idle, dreaming = (statistics.median(delays[arm]) for arm in ("idle", "dreaming"))
+    print_table(
+        f"End of speech to first sound: medians of {rounds}, in ms",
+        ["Idle", "Dreaming", "Ratio", f"At most {MOST_RATIO}"],
+        [[idle, dreaming, f"{dreaming / idle:.3f}", dreaming <= MOST_RATIO * idle]],
+    )
+    return {"idle_ms": idle, "dreaming_ms": dreaming, "each_ms": delays}
 
 
-def _time_turns(shared: Path, data_dir: Path, rounds: int) -> tuple[Any, Any]:
+def _time_replies(shared: Path, data_dir: Path, rounds: int) -> dict[str, list[float]]:
     rig = from_rig(shared, "voice_bench")
-    voice, *questions = rig_clips(shared)
+    voice, *clips = rig_clips(shared)
+    questions = [clips[number % len(clips)] for number in range(rounds)]
     services = rig.Services(voice.samples)
     paced = {"backend": "openai", "url": services.url, "model": "paced"}
     dreams = {"enabled": False, "days": 100, "model_seconds": 600}
     settings = {"asr": paced, "chat": paced, "tts": paced, "dreams": dreams}
     with rig.Room() as room, controller_in(room, settings, data_dir) as (panel, _):
-        warm_up, idle, dreaming = (rig.Bench(room, services, questions) for _ in range(3))
-        if first := warm_up.first_sound(warm_up.ask(questions[0])[1]):
-            warm_up.hear_out(first, quiet=0.5)
-        for _ in range(rounds):
-            idle.turns()
-        client.call(panel, "POST", "/api/dreams")
-        for _ in range(rounds):
+        _delay(rig, room, services, clips[0])  # to warm up
+        idle = [_delay(rig, room, services, question) for question in questions]
+        dreaming = []
+        for question in questions:
+            client.call(panel, "POST", "/api/dreams")
             _wait_for_a_request(room, services)
-            dreaming.turns()
-    return idle.figures, dreaming.figures
+            dreaming.append(_delay(rig, room, services, question))
+    return {"idle": idle, "dreaming": dreaming}
+
+
+def _delay(rig: Any, room: Any, services: Any, question: Any) -> float:
+    bench = rig.Bench(room, services, [question])
+    services.clip, services.words, services.reply = question.samples, question.text.split(), REPLY
+    if not (first := bench.note_answer("reply_ms", room.say(question.samples)[1])):
+        raise Fault("A question of the rig went unanswered", "run it again with nothing else running")
+    bench.hear_out(first, quiet=0.5)
+    return bench.figures["reply_ms"][0]
 
 
 def _wait_for_a_request(room: Any, services: Any) -> None:

@@ -88,6 +88,7 @@ def _open(day: Day) -> _Opened:
 class _Page:
     def __init__(self, commands: Commands, live: Live, day: str | None, theme: str | None) -> None:
         self._store, self._clock = commands.controller.board.store, commands.controller.clock
+        self._commands = commands
         self._asked_day, self._theme = day, theme
         self._unfolded = {day}
         self._most_days = DAYS_A_PAGE
@@ -193,6 +194,7 @@ class _Page:
         async def clicked() -> None:
             with self._page, telling_faults():
                 await self._store.commit(change, *arguments)
+                await self._commands.recollect()
             await self.refresh()
 
         rows.action(text, clicked).classes("self-start")

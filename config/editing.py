@@ -53,10 +53,13 @@ class SettingsFile:
     def save(self, edits: round_trip.Edits) -> SettingsFile:
         """The edits go into the file as it is now. One that would undo another's edit is refused."""
         now = SettingsFile(self.path)
-        for key, value in edits.items():
-            if value_at(now.settings, key) not in (value_at(self.settings, key), value):
-                remedy = "nothing was saved; save again to replace that with yours, or discard yours"
-                raise ChangedMeanwhile(f"{'.'.join(key)} was changed in the file meanwhile", remedy)
+        if contested := [
+            ".".join(key)
+            for key, value in edits.items()
+            if value_at(now.settings, key) not in (value_at(self.settings, key), value)
+        ]:
+            remedy = "save again to replace that with yours, or discard yours"
+            raise ChangedMeanwhile(f"Not saved, since {', '.join(contested)} changed in the file meanwhile", remedy)
         now.with_edits(edits)
         text = round_trip.edited(now._content, now._with_secrets(edits))
         if _plain(parse(text.encode(), self.path)[1]) != now._edited_values(edits)[0]:

@@ -106,10 +106,10 @@ def confirm(ledger: Ledger, day: Day, digests: Sequence[str]) -> list[int]:
     return untold
 
 
-def history() -> list[tuple[Day, bool]]:
+def history(between: tuple[str, str] | None = None) -> list[tuple[Day, bool]]:
     """Every day, oldest first, and whether its narrative is whole and up to date."""
     whole = set(rows("SELECT day, mark FROM chapter WHERE shown GROUP BY 1, 2 HAVING count(*) = max(parts)"))
-    return [(day, (day.date, day.mark) in whole) for day in days.survey()]
+    return [(day, (day.date, day.mark) in whole) for day in days.survey(between)]
 
 
 def summaries() -> dict[str, str]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 import hashlib
 import json
-from collections import defaultdict
+import math
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,6 +16,7 @@ from .database import column, rows
 from .schema import Kind
 
 QUARTER_SECONDS = 900  # every time zone's midnight falls on a quarter of an hour
+LONGEST_DAY_SECONDS = 26 * 3600
 
 _SEEN = (Kind.SIGHTING, Kind.APPEARANCE, Kind.READING)
 _HEARD = (Kind.SAID, Kind.REPLY, Kind.NOTE, Kind.SOUND)
@@ -66,15 +68,30 @@ def digest(*values: object) -> str:
     return hashlib.sha256(repr(values).encode()).hexdigest()[:24]
 
 
-def survey() -> list[Day]:
-    """Every day on which something happened, oldest first."""
+def calendar() -> dict[str, int]:
+    """Each date on which something happened, oldest first, with its items. Far quicker than `survey`."""
+    items: Counter[str] = Counter()
+    for quarter, count in rows(
+        f"SELECT {_QUARTER}, count(*) FROM evidence WHERE {_HAPPENED} GROUP BY 1 ORDER BY 1"
+    ):
+        items[_date(quarter)] += count
+    return items
+
+
+def survey(between: tuple[str, str] | None = None) -> list[Day]:
+    """Every day on which something happened, or those between two dates, oldest first."""
     who, by_date = _directory(), defaultdict(list)
+    since, until = [datetime.fromisoformat(date).timestamp() for date in between or ()] or (
+        -math.inf,
+        math.inf,
+    )
     for quarter, *rest in rows(
         f"SELECT {_QUARTER}, {_WHO}, count(*), min(id), max(id), sum(id) FROM evidence"
-        f" WHERE {_HAPPENED} GROUP BY 1, 2 ORDER BY 1, 2"
+        f" WHERE time >= ? AND time < ? AND {_HAPPENED} GROUP BY 1, 2 ORDER BY 1, 2",
+        *(since, until + LONGEST_DAY_SECONDS),
     ):
-        start = quarter * QUARTER_SECONDS
-        by_date[datetime.fromtimestamp(start).date().isoformat()].append((start, *rest))
+        if not between or _date(quarter) <= between[1]:
+            by_date[_date(quarter)].append((quarter * QUARTER_SECONDS, *rest))
     days = []
     for date, groups in by_date.items():
         starts, entities, counts, firsts, lasts, sums = zip(*groups, strict=True)
@@ -104,6 +121,10 @@ def picture_of(entities: list[str]) -> str | None:
         json.dumps(entities),
     )[0]
     return first and str(first)
+
+
+def _date(quarter: int) -> str:
+    return datetime.fromtimestamp(quarter * QUARTER_SECONDS).date().isoformat()
 
 
 def _directory() -> Callable[[str | None], Who | None]:

@@ -12,7 +12,8 @@ from .schema import Kind
 
 MOST_SHOWN = 20
 _AMONG = "IN (SELECT value FROM json_each(?))"
-_ABOUT = f"FROM mention JOIN evidence ON id = mention.evidence_id WHERE role = 'about' AND entity_id {_AMONG}"
+# From the entity's mentions, or SQLite would walk every sighting of everyone for each card.
+_ABOUT = f"FROM mention CROSS JOIN evidence ON id = evidence_id WHERE role = 'about' AND entity_id {_AMONG}"
 
 
 @dataclass(frozen=True)
@@ -159,7 +160,7 @@ def _card(profile: str) -> Card:
 
     def events(sql: str, *more: object) -> tuple[Event, ...]:
         return tuple(
-            Event(*row) for row in rows(f"{sql} ORDER BY id DESC LIMIT {MOST_SHOWN}", members, *more)
+            Event(*row) for row in rows(f"{sql} ORDER BY evidence_id DESC LIMIT {MOST_SHOWN}", members, *more)
         )
 
     plain = f"SELECT time, text, label {_ABOUT} AND kind = ?"

@@ -76,7 +76,9 @@ def _replace(ledger: Ledger, forgets: int, time: float, summary: str, content: b
             return False
         earlier = changed_since()
         ledger.evidence(Kind.MAP, time, summary, label=CONTENT_TYPE, media=ledger.media.add(content))
-        recorder.record(ledger, WorldRecord(time, (Observed(ROOM, ROOM, SOURCE, time, {"summary": summary}),)))
+        recorder.record(
+            ledger, WorldRecord(time, (Observed(ROOM, ROOM, SOURCE, time, {"summary": summary}),))
+        )
         lineage.erase(ledger, earlier)
     ledger.settle_media()
     return True

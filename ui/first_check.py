@@ -52,7 +52,9 @@ class FirstCheck:
         with self._box.clear(), card("Welcome. Three quick checks") as box:
             box.props("data-testid=first-check")
             self._live = Live(self._commands.controller)
-            with ui.stepper().props("flat header-nav active-icon=none").classes("first-check") as self._stepper:
+            with (
+                ui.stepper().props("flat header-nav active-icon=none").classes("first-check") as self._stepper
+            ):
                 self._step("Microphone", self._microphone)
                 self._step("Loudspeaker", self._loudspeaker)
                 self._step("Cameras", self._cameras)

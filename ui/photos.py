@@ -22,6 +22,8 @@ from store.world.schema import SNAPSHOT
 
 from . import shapes
 from .inspector.rows import when
+from .confirming import confirmed
+from .inspector.rows import action
 from .live import telling_faults
 
 RELOAD_SECONDS = 2
@@ -146,9 +148,12 @@ class PendingList:
             with ui.element().classes("grow"):
                 ui.label(request.question or PLAIN_QUESTION)
                 ui.label(f"Not answered yet: {request.reason}").classes("fault")
-            for title, command in (("Retry", photos.retry), ("Discard", photos.discard)):
-                act = partial(self._act, partial(command, self._commands, request.id))
-                ui.button(title, on_click=act).props("outline no-caps dense padding='2px 12px'")
+            action("Retry", partial(self._act, partial(photos.retry, self._commands, request.id)))
+            action("Discard", partial(self._act, partial(self._discard, request.id)), "negative")
+
+    async def _discard(self, request_id: str) -> None:
+        if await confirmed("Discard this question?", "Its photos are erased with it.", "Discard it"):
+            await photos.discard(self._commands, request_id)
 
     async def _act(self, command: Callable[[], Awaitable[object]]) -> None:
         with self._box, telling_faults():  # the button itself is gone by the time that this ends

@@ -86,10 +86,15 @@ def test_settings_are_checked_saved_and_applied(stopped_egg, browse):
     field(page, "audio.input_gain").fill("6")
     egg.config.write_text(theirs := egg.config.read_text().replace("input_gain: 5", "input_gain: 7"))
     press(page, "Save")
-    expect(page.get_by_text("audio.input_gain was changed in the file meanwhile")).to_be_visible()
+    expect(page.get_by_text("audio.input_gain changed in the file meanwhile")).to_be_visible()
     assert egg.config.read_text() == theirs
     press(page, "Discard")
     expect(field(page, "audio.input_gain")).to_have_value("7")
+
+    field(page, "panel.port").fill(str(httpx.URL(egg.models.url).port))
+    press(page, "Save")
+    expect(page.get_by_text("The panel cannot listen on port")).to_be_visible()
+    press(page, "Discard")
 
     page.get_by_placeholder("Find a setting").fill("")
     press(page, "Remove door")

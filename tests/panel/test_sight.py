@@ -72,6 +72,7 @@ def test_people_and_things_are_shown_and_put_right(stopped_egg, browse):
     click(MARKUP)
     expect(profiles).to_have_count(1)
     click("Don't remember")
+    click("Stop remembering")
     click("Forget for good")
     click("Close")
     expect(profiles).to_have_count(0)

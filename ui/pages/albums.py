@@ -12,6 +12,7 @@ from store.forgetting import Items, Person, Selection
 from store.galleries import Album, Card, Event, Look, Text
 from store.records import MOST_NAME_CHARACTERS
 
+from ..confirming import confirmed
 from ..inspector import dialogs, forgetting
 from ..inspector.rows import action, counted, when
 from ..live import Live, card, telling_faults
@@ -174,6 +175,9 @@ class _Page:
             await self._store.merge(merged.label.profile, into)
 
     async def _stop_remembering(self, profile: str) -> None:
+        consequence = "From now on it ignores this face. Next, you can erase what it has of them."
+        if not await confirmed("Stop remembering them?", consequence, "Stop remembering"):
+            return
         await self._commands.stop_remembering(profile)
         ui.notify("Nothing more is kept of them, where their face is known.")
         await self._forget(Person(profile))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from nicegui import ui
 
@@ -49,17 +50,26 @@ class _Page:
     async def refresh(self) -> None:
         with self._page, telling_faults():
             jurors = jury.jurors(self._commands.settings)
-            history = await self._store.query(chapters.history)
+            calendar = await self._store.query(days.calendar)
             pairs = await self._store.query(votes.pairs, jurors)
             merges = await self._store.query(_merges)
             with self._history.clear():
-                _backlog(history)
+                _found(calendar)
+                if calendar:  # it reads every day's evidence, so the page does not wait for it
+                    ui.timer(0, partial(self._count_narrated, ui.element().classes("results")), once=True)
             with self._identities.clear():
                 ui.label(_who_votes(jurors)).classes("quiet")
                 for pair in pairs:
                     self._proposal(pair)
                 for merge, pictures in merges:
                     self._merge(merge, pictures)
+
+    async def _count_narrated(self, box: ui.element) -> None:
+        with self._page, telling_faults():
+            history = await self._store.query(chapters.history)
+            if not box.is_deleted:
+                with box:
+                    _backlog(history)
 
     async def _dream(self) -> None:
         await self._commands.dream()
@@ -145,15 +155,16 @@ def _account(dream: Dream) -> str:
     return " ".join(each for each in done if isinstance(each, str)) or "Nothing new."
 
 
-def _backlog(history: Sequence[tuple[Day, bool]]) -> None:
-    if not history:
+def _found(calendar: dict[str, int]) -> None:
+    if not calendar:
         ui.label("Nothing has happened yet.").classes("quiet")
         return
+    items = counted(sum(calendar.values()), "item")
+    ui.label(f"{counted(len(calendar), 'day')} found, from {min(calendar)} to {max(calendar)}: {items}.")
+
+
+def _backlog(history: Sequence[tuple[Day, bool]]) -> None:
     waiting = [day.date for day, is_told in history if not is_told]
-    items = counted(sum(day.items for day, _ in history), "item")
-    ui.label(
-        f"{counted(len(history), 'day')} found, from {history[0][0].date} to {history[-1][0].date}: {items}."
-    )
     ui.label(f"{len(history) - len(waiting):,} narrated, {len(waiting):,} waiting.")
     with ui.element().classes("entities"):
         for date in waiting[:MOST_DAYS]:

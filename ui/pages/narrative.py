@@ -107,35 +107,37 @@ class _Page:
     async def refresh(self) -> None:
         with self._page, telling_faults():
             query = self._store.query
-            history, summaries = await query(chapters.history), await query(chapters.summaries)
+            dates, summaries = list(await query(days.calendar))[::-1], await query(chapters.summaries)
             self._themes = {theme.key: theme for theme in await query(themes.themes)}
             versions = {name: await query(documents.versions, name) for name in (*DOCUMENTS, CONSTITUTION)}
+            dates = self._wanted(dates)
+            shown = dates[: self._most_days]
+            history = await query(chapters.history, (shown[-1], shown[0])) if shown else []
             with self._side.clear():
                 self._theme_card()
                 for name, each in versions.items():
                     self._document(name, each)
             with self._days.clear():
-                unfolding = self._list(history[::-1], summaries)
+                unfolding = self._list([each for each in history[::-1] if each[0].date in shown], summaries)
+                if len(dates) > len(shown):
+                    rows.action("Earlier days", self._show_more).classes("self-start")
             for fill in unfolding:
                 await fill()
+
+    def _wanted(self, dates: list[str]) -> list[str]:
+        if theme := self._themes.get(self._theme or ""):
+            return [date for date in dates if date in theme.days]
+        return [date for date in dates if date == self._asked_day] or dates
 
     def _list(self, history: Sequence[tuple[Day, bool]], summaries: dict[str, str]) -> list[Callable]:
         """Returns what fills each day that is open."""
         if theme := self._themes.get(self._theme or ""):
-            history = [each for each in history if each[0].date in theme.days]
             ui.label(f"The days about {theme.label}").classes("subheading")
-        elif asked := [each for each in history if each[0].date == self._asked_day]:
-            history = asked
         if self._theme or self._asked_day:
             ui.link("All days", "/narrative").classes("chip link self-start")
         if not history:
             ui.label("Nothing has happened yet.").classes("quiet")
-        fills = {
-            day.date: self._fold(day, told, summaries.get(day.date))
-            for day, told in history[: self._most_days]
-        }
-        if len(history) > self._most_days:
-            rows.action("Earlier days", self._show_more).classes("self-start")
+        fills = {day.date: self._fold(day, told, summaries.get(day.date)) for day, told in history}
         return [fill for date, fill in fills.items() if date in self._unfolded]
 
     async def _show_more(self) -> None:

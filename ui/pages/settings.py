@@ -7,6 +7,8 @@ from nicegui import ui
 from config.editing import ChangedMeanwhile, SettingsFile
 from config.faults import Fault
 from config.schema import Key, differences
+from config.settings import Settings
+from controller import instance
 from controller.commands import Commands
 from controller.reconfiguring import needs_restart
 
@@ -91,11 +93,12 @@ class _Page:
         if removed and not await confirmed(f"Remove {', '.join(removed)}?", loss, "Remove"):
             return
         with telling_faults():
-            self._check_port(form)
+            self._check_start(form.file.with_edits(form.edits))
             try:
                 saved = form.file.save(form.edits)
             except ChangedMeanwhile:
                 form.file = SettingsFile(form.file.path)
+                form.show(self._query.value or "")
                 raise
             try:
                 await self._commands.reconfigure(saved.settings, list(form.edits))
@@ -103,17 +106,21 @@ class _Page:
                 self._show(saved, form.opened)
             ui.notify("Saved.", type="positive")
 
-    def _check_port(self, form: Form) -> None:
-        """With a port that it cannot have it would not start again, and this page could not undo that."""
-        wanted, running = form.file.with_edits(form.edits).panel, self._commands.settings.panel
-        if ("panel", "port") in form.edits and wanted.port != running.port:
-            listen(wanted.host, wanted.port, "choose another").close()
+    def _check_start(self, wanted: Settings) -> None:
+        """What would keep it from starting again is refused, since this page could not undo that."""
+        started = self._host.started_with
+        if wanted.panel != started.panel:
+            port = 0 if wanted.panel.port == started.panel.port else wanted.panel.port
+            listen(wanted.panel.host, port, "choose another host or port").close()
+        if wanted.data_dir.resolve() != started.data_dir.resolve():
+            with instance.claim(wanted.data_dir):
+                pass
 
     async def _restart(self) -> None:
         with telling_faults():
             if self._form.edits:
                 raise Fault("Some changes are not saved", "save or discard them first")
-            SettingsFile(self._host.settings_file)  # it would not start on a file that is wrong
+            self._check_start(SettingsFile(self._host.settings_file).settings)
             pause = (
                 "It stops listening for a moment. This page comes back by itself if the port stays the same."
             )

@@ -7,12 +7,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import typer
 from playwright.sync_api import expect
 
 from store.records import Naming, Note, TurnRecord
 from store.store import Store
 from tests.fakes.model_server import ModelServer
 from tests.running import Egg, eventually
+from tools import cli
 
 expect.set_options(timeout=30_000)
 
@@ -107,6 +109,24 @@ def test_the_overview_says_what_it_can_do_and_leads_a_first_visit(egg, page):
     expect(check).to_be_visible()
     page.locator("[data-ability=Hear]").get_by_role("link").click()
     expect(page.get_by_label("audio.input", exact=True)).to_have_value("none")
+
+
+def test_the_manual_has_every_command_option_and_route(egg):
+    def words(command, prefix=""):
+        for name, each in command.commands.items():
+            if hasattr(each, "commands"):
+                yield from words(each, f"{name} ")
+            else:
+                yield f"`{prefix}{name}"
+                yield from (option.opts[0] for option in each.params if option.opts[0].startswith("--"))
+
+    routes = [
+        f"`{method.upper()} {re.sub('{.*?}', 'ID', path)}"
+        for path, methods in egg.http.get("/openapi.json").json()["paths"].items()
+        for method in methods
+    ]
+    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
+    assert [each for each in (*words(typer.main.get_command(cli.app)), *routes) if each not in manual] == []
 
 
 def test_after_200_brief_loads_it_holds_what_it_held_before(egg, page):

@@ -54,10 +54,11 @@ def topics(text: str, zones: Iterable[str], meanings: Meanings) -> Topics:
     said = {form for word in words(text) for form in _singulars(word)}
     known, names = kinds(), _names_of_things()
     things = [entity for name in _best(said, names) for entity in names[name]]
-    meant = dict.fromkeys(_best(said, known), "")
+    meant, places = dict.fromkeys(_best(said, known), ""), _best(said, zones)
     if not (meant or things):
-        meant = meanings.nearest(_nouns(text)[:MOST_EMBEDDED_WORDS], known)
-    return Topics([*dict.fromkeys([*things, *identity.named_in(text)])], meant, _best(said, zones))
+        others = [word for word in _nouns(text) if not any(word in _parts(zone) for zone in places)]
+        meant = meanings.nearest(others[:MOST_EMBEDDED_WORDS], known)
+    return Topics([*dict.fromkeys([*things, *identity.named_in(text)])], meant, places)
 
 
 def kinds() -> list[str]:

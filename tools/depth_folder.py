@@ -36,7 +36,7 @@ _PoseRow = Annotated[
 
 
 class _Camera(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
+    model_config = ConfigDict(allow_inf_nan=False, extra="allow")
 
     width: int | None = None
     height: int | None = None
@@ -111,6 +111,8 @@ def _camera(file: Path) -> _Camera:
         raise UsageFault(f"{file} is not readable JSON", "save it as plain UTF-8 text") from None
     if camera.pose_format and _letters(camera.pose_format) != _letters(POSE_FORMAT):
         raise UsageFault(f"{file} has a pose_format that is not read", f"give poses as `{POSE_FORMAT}`")
+    if unread := list(camera.model_extra or ()):  # a misspelt `poses` would pile frames up
+        print(f"{file.name} has keys that are not read: {ascii(unread)[1:-1][:200]}.", file=sys.stderr)
     return camera
 
 

@@ -82,6 +82,12 @@ def test_frames_go_in_the_order_of_their_numbers_and_colour_is_optional(tmp_path
     assert [frame.depth[0, 0] for frame in read_frames(folder)] == list(range(1000, 12_000, 1000))
 
 
+def test_a_misspelt_key_is_pointed_out(folder, capsys):
+    edit_camera(folder, poses="out", pose={"1": STILL})
+    list(read_frames(folder))
+    assert "not read: 'pose'" in capsys.readouterr().err
+
+
 def flip_a_byte(file):
     content = bytearray(file.read_bytes())
     content[len(content) // 2] ^= 1

@@ -7,7 +7,7 @@ from typing import Any
 
 from config.schema import Key, differences, value_at
 from config.settings import Settings
-from models import lenses, weights
+from models import depth, lenses, weights
 from models.web.web import Web
 
 from .loop import Controller
@@ -81,7 +81,8 @@ def _reopens(key: Key) -> tuple[str, ...] | None:
 
 
 def _models(settings: Settings) -> set[str]:
-    return {*weights.needed(settings), *(lenses.needed(settings) if settings.cameras else ())}
+    seeing = (*lenses.needed(settings), *depth.needed(settings.map)) if settings.cameras else ()
+    return {*weights.needed(settings), *seeing}
 
 
 def _with(section: Any, key: Key, value: object) -> Any:

@@ -39,8 +39,6 @@ def needed(settings: MapSettings) -> list[str]:
 
 
 class DepthEstimator(Backend, Protocol):
-    settings: MapSettings  # with the choices made in the panel
-
     def why_not_now(self) -> str | None: ...
 
     async def estimate(self, image: Image, degrees_across: float) -> Metres:
@@ -51,14 +49,14 @@ class DepthAnything:
     """Opening it only checks that it could run."""
 
     def __init__(self, settings: MapSettings) -> None:
-        self.settings = settings
+        self._settings = settings
         self.description = f"Depth from {Path(settings.model).name}"
         self._python = os.path.expanduser(settings.python or sys.executable)  # noqa: PTH111 (it never raises)
 
     async def __aenter__(self) -> DepthAnything:
-        self._folder = weights.folder(self.settings.model)
+        self._folder = weights.folder(self._settings.model)
         self._architecture, megabytes = await asyncio.to_thread(_inspect, self._folder)
-        wanted = self.settings.min_free_megabytes
+        wanted = self._settings.min_free_megabytes
         self._needs_megabytes = TORCH_MEGABYTES + TIMES_THE_WEIGHTS * megabytes if wanted is None else wanted
         try:
             async with Worker(require, self._architecture, python=self._python):
@@ -81,7 +79,7 @@ class DepthAnything:
         return None
 
     async def estimate(self, image: Image, degrees_across: float) -> Metres:
-        seconds = self.settings.timeout_seconds
+        seconds = self._settings.timeout_seconds
         try:
             return await asyncio.wait_for(self._in_a_child(image, degrees_across), seconds)
         except asyncio.TimeoutError:
@@ -92,14 +90,14 @@ class DepthAnything:
 
     async def _in_a_child(self, image: Image, degrees_across: float) -> Metres:
         """Pixels cross as bytes, since the other environment may have another NumPy."""
-        longest = round(max(image.shape) * self.settings.max_input_width / image.shape[1])
+        longest = round(max(image.shape) * self._settings.max_input_width / image.shape[1])
         image = await asyncio.to_thread(within, image, longest)
         picture = await asyncio.to_thread(image.tobytes), image.shape
         arguments = str(self._folder), self._architecture
         async with Worker(
             ENGINE, *arguments, niceness=NICENESS, timeout_seconds=math.inf, python=self._python
         ) as child:
-            metres, shape = await child.call("estimate", *picture, self.settings.process_res, degrees_across)
+            metres, shape = await child.call("estimate", *picture, self._settings.process_res, degrees_across)
         return np.frombuffer(metres, np.float32).reshape(shape)
 
 

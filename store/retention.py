@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from config.settings import MemorySettings
 
-from . import forgetting, lineage
+from . import forgetting, lineage, room_map
 from .database import FILE_NAME, column, db, rows
 from .document_schema import DOCUMENT
 from .ledger import Ledger
@@ -40,7 +40,8 @@ def expired(age: float, limits: MemorySettings) -> list[int]:
         f" AND (kind != '{Kind.READING}' OR id NOT IN ({_LAST_READINGS}))"
         f" AND (kind != '{NOTICE}' OR id NOT IN (SELECT derivation.source_id FROM derivation))"
     )
-    old = column(raw, age - limits.raw_media_hours * HOUR) + world.expired(age - limits.unnamed_days * DAY)
+    old = room_map.with_summaries(column(raw, age - limits.raw_media_hours * HOUR))
+    old += world.expired(age - limits.unnamed_days * DAY)
     return old + lineage.descendants(column(passing, age - limits.unnamed_days * DAY))
 
 

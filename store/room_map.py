@@ -56,6 +56,11 @@ def changed_since(time: float = float("-inf")) -> list[int]:
     return column("SELECT id FROM evidence WHERE kind = ? AND time >= ?", Kind.MAP, time)
 
 
+def with_summaries(doomed: list[int]) -> list[int]:
+    """What the world model was told of a map goes with the map."""
+    return doomed + upkeep.about([ROOM]) if set(changed_since()).intersection(doomed) else doomed
+
+
 def _latest() -> KeptMap | None:
     found = rows("SELECT id, time, text FROM evidence WHERE kind = ?", Kind.MAP)
     return KeptMap(*found[0]) if found else None
@@ -85,7 +90,6 @@ def _replace(ledger: Ledger, forgets: int, time: float, summary: str, content: b
 
 
 def _erase(ledger: Ledger) -> None:
-    """With all that the world model was told of it."""
     with ledger.transaction():
         lineage.erase(ledger, changed_since() + upkeep.about([ROOM]))
     ledger.settle_media()

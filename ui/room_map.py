@@ -17,11 +17,14 @@ from controller.commands import Commands
 from controller.snapshot import Node, Snapshot
 from store.room_map import KeptMap
 
+from .confirming import confirmed
+from .inspector.rows import action
 from .live import Live, card, telling_faults
+from .settings.form import link_to
 
 PLY_PATH = "/api/map.ply"
 LOOK_EVERY_SECONDS = 2  # in the store, since a command may put a map there too
-OFF = "The live map is off. To make one, set map.enabled to true in the settings."
+OFF = "The live map is off."
 
 
 def map_routes(commands: Commands) -> APIRouter:
@@ -44,7 +47,7 @@ class _Scene(ui.element, component="static/room_map.js"):
 
 class MapCard:
     def __init__(self, commands: Commands, live: Live) -> None:
-        self._commands = commands
+        self._commands, self._shelf = commands, commands.controller.board.store.room_map
         self._shown: KeptMap | None = None
         ui.add_head_html('<link rel="stylesheet" href="/static/room_map.css">')
         with card("Map") as box:
@@ -55,7 +58,10 @@ class MapCard:
                 status = ui.label().classes("quiet grow").props("role=status data-testid=map-status")
                 if commands.settings.map.enabled:
                     self._resolution()
+                else:
+                    link_to("map", "Set it up")
                 self._export = ui.link("Export PLY", PLY_PATH).props("download=room.ply")
+                self._eraser = action("Erase", self._erase, "grey")
         self._show(None)
         live.follow(_status, status.set_text)
         ui.timer(LOOK_EVERY_SECONDS, self._look)
@@ -69,9 +75,15 @@ class MapCard:
         chosen = self._commands.settings.map.resolution
         ui.select(names, label="Resolution", value=chosen, on_change=choose).props("dense").classes("w-28")
 
+    async def _erase(self) -> None:
+        if await confirmed("Erase the map?", "If the live map is on, the cameras make a new one.", "Erase"):
+            with telling_faults():
+                await self._shelf.erase()
+                self._show(None)
+
     async def _look(self) -> None:
         with contextlib.suppress(Fault):  # the overview tells of the store's faults
-            if (kept := await self._commands.controller.board.store.room_map.latest()) != self._shown:
+            if (kept := await self._shelf.latest()) != self._shown:
                 self._show(kept)
 
     def _show(self, kept: KeptMap | None) -> None:
@@ -80,7 +92,7 @@ class MapCard:
         self._summary.set_text(
             f"{datetime.fromtimestamp(kept.time):%a %H:%M}: {kept.summary}" if kept else ""
         )
-        for element in (self._scene, self._summary, self._export):
+        for element in (self._scene, self._summary, self._export, self._eraser):
             element.set_visibility(kept is not None)
 
 

@@ -32,7 +32,7 @@ class Survey:
 
     board: Blackboard
     places: Places
-    settings: MapSettings = field(init=False)
+    settings: MapSettings = field(default_factory=MapSettings)
     basis: str = ""
     mapped_at: dict[str, float] = field(default_factory=dict)
     rest_until: float = -math.inf
@@ -68,18 +68,20 @@ class Ready(SurveyLeaf, Question):
 
     def why_not(self) -> str | None:
         board, survey = self.board, self.survey
-        if not (model := board.depth.part):
+        if not board.depth.part:
             return "the map is off, or its model is not ready"
         if not board.mind.store_is_open():
             return "the memory is not open"
-        settings, calibration = model.settings, board.calibration
+        settings, calibration = board.settings.map, board.calibration
+        if settings != survey.settings:  # the change may be the remedy for a failure
+            survey.settings, survey.failures, survey.fault, survey.rest_until = settings, 0, None, -math.inf
         cameras = [(name, calibration.yaw(name), board.zones.private(name)) for name in sorted(board.cameras)]
         basis = repr(
             (settings.resolution, settings.max_range_metres, calibration.field_of_view_degrees, cameras)
         )
         if basis == survey.basis:
             return None
-        survey.settings, survey.basis, survey.mapped_at, survey.rest_until = settings, basis, {}, -math.inf
+        survey.basis, survey.mapped_at, survey.rest_until = basis, {}, -math.inf
         board.work.wake()
         return "starting afresh"
 

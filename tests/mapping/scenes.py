@@ -43,3 +43,13 @@ def read_ply(content):
     vertices = np.frombuffer(body, [("point", "<f4", 3), ("colour", "u1", 3)])
     assert f"element vertex {len(vertices)}\n".encode() in header
     return vertices["point"], vertices["colour"]
+
+
+class EchoEngine:
+    """Gives a picture's green back as its depth."""
+
+    def __init__(self, *_):
+        pass
+
+    def estimate(self, pixels, shape, *_):
+        return np.frombuffer(pixels, np.uint8)[1::3].astype(np.float32).tobytes(), shape[:2]

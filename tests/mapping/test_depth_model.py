@@ -66,6 +66,15 @@ async def test_the_child_is_killed_by_a_timeout_or_a_cancellation(folder):
     assert job.cancelled() and children() <= before
 
 
+async def test_a_frame_arrives_unchanged_unless_it_is_too_wide(folder, monkeypatch):
+    monkeypatch.setattr("models.depth.ENGINE", "tests.mapping.scenes:EchoEngine")
+    picture = np.random.default_rng(0).integers(0, 256, (2160, 3840, 3), np.uint8)
+    async with DepthAnything(MapSettings(model=str(folder))) as model:
+        assert (await model.estimate(picture, 60) == picture[..., 1]).all()
+    async with DepthAnything(MapSettings(model=str(folder), max_input_width=240)) as model:
+        assert (await model.estimate(PICTURE, 60)).shape == (135, 240)
+
+
 async def test_it_says_when_memory_is_short(folder):
     async with DepthAnything(MapSettings(model=str(folder), min_free_megabytes=1e9)) as model:
         assert "free memory" in model.why_not_now()

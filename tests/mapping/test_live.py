@@ -11,6 +11,7 @@ import pytest
 
 from behaviors.mapping.room_map import RoomMap
 from config.faults import Fault
+from config.settings import MemorySettings
 from config.zones import Zone
 from store import archive
 from store.forgetting import Span
@@ -27,10 +28,6 @@ class DepthModel(Scripted):
     def __init__(self, home):
         super().__init__(home)
         self.metres = np.full((HEIGHT, WIDTH), 2.02, np.float32)
-
-    @property
-    def settings(self):
-        return self.home.commands.settings.map
 
     def why_not_now(self):
         return self.shortage
@@ -164,6 +161,18 @@ async def test_a_model_that_keeps_failing_is_shown_and_tried_less_and_less(tmp_p
         assert "Depth took over 90 s" in room.component("map").fault
         await room.idle(1000, step=2)
         assert len(room.depth.requests) == 2 and "choose a smaller model" in room.reasons
+        await room.commands.choose("map", "resolution", "coarse")
+        await room.idle(1)
+        assert len(room.depth.requests) == 3
+
+
+async def test_the_summary_expires_with_the_map(tmp_path):
+    async with Room(tmp_path).running(with_line=False) as room:
+        await room.store.room_map.replace(0, room.clock.wall(), "A wall ahead.", b"voxels")
+        assert "A wall ahead" in (await room.store.world.outlook(0)).summary.text
+        await room.store.tidy(MemorySettings(raw_media_hours=0))
+        assert not await room.store.room_map.latest()
+        assert not (await room.store.world.outlook(0)).summary.text and not await room.store.verify()
 
 
 async def test_a_missing_model_is_a_fault_with_a_remedy(tmp_path, monkeypatch):

@@ -47,7 +47,7 @@ def test_a_recorded_room_is_shown_with_and_without_webgl(egg, browse):
         page.goto("/vision")
         caption = f"{built['occupied']:,} voxels of 5 cm, {painter}"
         expect(page.locator(".room-map")).to_contain_text(caption, timeout=60_000)
-        expect(page.get_by_test_id("map-status")).to_contain_text("map.enabled")
+        expect(page.get_by_test_id("map-status")).to_contain_text("The live map is off")
         orbit = picture(page)
         page.get_by_role("button", name="Egg POV").click()
         ahead = picture(page)
@@ -58,4 +58,10 @@ def test_a_recorded_room_is_shown_with_and_without_webgl(egg, browse):
         canvas.drag_to(canvas, source_position={"x": 300, "y": 200}, target_position={"x": 500, "y": 200})
         assert len({shown.tobytes() for shown in (orbit, ahead, picture(page))}) == 3
         assert page.evaluate("contexts.size") == contexts
-        page.close()
+        if contexts:
+            page.close()
+
+    page.get_by_role("button", name="Erase").click()
+    page.get_by_role("dialog").get_by_role("button", name="Erase").click()
+    expect(canvas).to_be_hidden(timeout=60_000)
+    assert egg.http.get("/api/map.ply").status_code == 404

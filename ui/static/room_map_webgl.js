@@ -1,7 +1,12 @@
 // Voxels as cubes, in one instanced call. Only the three faces towards the eye are drawn, as a fan around
-// their corner. A crowded map is drawn as squares while it moves, for machines whose WebGL is software.
+// their corner. A crowded map is drawn as squares, and fewer of them while it moves where WebGL is software.
 
-const MOST_MOVING_CUBES = 20_000;
+const BUDGETS = {
+  hardware: { stillCubes: Infinity, movingCubes: 50_000, movingSquares: Infinity },
+  software: { stillCubes: 30_000, movingCubes: 1_000, movingSquares: 40_000 },
+};
+const SOFTWARE = /swiftshader|llvmpipe|basic render/i;
+const MOST_SKIPPED = 21; // an attribute's stride must stay under 256 bytes
 const MOST_PIXEL_RATIO = 2;
 const [POINT, COLOUR] = [0, 1];
 
@@ -36,6 +41,8 @@ void main() { pixel = vec4(paint, 1); }`;
 export function webglPainter(canvas, redraw) {
   const gl = canvas.getContext("webgl2", { antialias: false });
   if (!gl) return null;
+  const renderer = gl.getExtension("WEBGL_debug_renderer_info")?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER;
+  const budget = BUDGETS[SOFTWARE.test(gl.getParameter(renderer)) ? "software" : "hardware"];
   let program, buffers, uploaded;
 
   function setUp() {
@@ -52,17 +59,22 @@ export function webglPainter(canvas, redraw) {
     [buffers, uploaded] = [[gl.createBuffer(), gl.createBuffer()], null];
   }
 
-  function upload(location, values, type) {
+  function upload(location, values) {
     gl.bindBuffer(gl.ARRAY_BUFFER, buffers[location]);
     gl.bufferData(gl.ARRAY_BUFFER, values, gl.STATIC_DRAW);
     gl.enableVertexAttribArray(location);
-    gl.vertexAttribPointer(location, 3, type, type == gl.UNSIGNED_BYTE, 0, 0);
+  }
+
+  function read(location, type, strideBytes, cubes) {
+    gl.bindBuffer(gl.ARRAY_BUFFER, buffers[location]);
+    gl.vertexAttribPointer(location, 3, type, type == gl.UNSIGNED_BYTE, strideBytes, 0);
+    gl.vertexAttribDivisor(location, cubes ? 1 : 0);
   }
 
   function paint(voxels, { eye, right, down, ahead, focal, near, far }, moving) {
     if (uploaded !== voxels) {
-      upload(POINT, voxels.points, gl.FLOAT);
-      upload(COLOUR, voxels.colours, gl.UNSIGNED_BYTE);
+      upload(POINT, voxels.points);
+      upload(COLOUR, voxels.colours);
       uploaded = voxels;
     }
     const ratio = Math.min(devicePixelRatio, MOST_PIXEL_RATIO);
@@ -70,17 +82,19 @@ export function webglPainter(canvas, redraw) {
     if (canvas.width != width || canvas.height != height) Object.assign(canvas, { width, height });
     gl.viewport(0, 0, width, height);
     clear();
-    const cubes = !moving || voxels.count <= MOST_MOVING_CUBES;
+    const cubes = voxels.count <= (moving ? budget.movingCubes : budget.stillCubes);
+    const every = moving ? Math.min(MOST_SKIPPED, Math.ceil(voxels.count / budget.movingSquares) || 1) : 1;
     const uniform = (name) => gl.getUniformLocation(program, name);
     gl.uniformMatrix3fv(uniform("turn"), false, [...right, ...down, ...ahead]);
     gl.uniformMatrix3fv(uniform("axes"), false, voxels.axes);
     gl.uniform3fv(uniform("eye"), eye);
     gl.uniform4f(uniform("lens"), (2 * focal * height) / width, -2 * focal, near, far);
     gl.uniform1f(uniform("size"), voxels.size);
-    gl.uniform1f(uniform("squarePixels"), cubes ? 0 : 1.2 * voxels.size * focal * height);
-    for (const location of [POINT, COLOUR]) gl.vertexAttribDivisor(location, cubes ? 1 : 0);
+    gl.uniform1f(uniform("squarePixels"), cubes ? 0 : 1.2 * Math.sqrt(every) * voxels.size * focal * height);
+    read(POINT, gl.FLOAT, 12 * every, cubes);
+    read(COLOUR, gl.UNSIGNED_BYTE, 3 * every, cubes);
     if (cubes) gl.drawArraysInstanced(gl.TRIANGLE_FAN, 0, 8, voxels.count);
-    else gl.drawArrays(gl.POINTS, 0, voxels.count);
+    else gl.drawArrays(gl.POINTS, 0, Math.ceil(voxels.count / every));
   }
 
   const clear = () => gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);

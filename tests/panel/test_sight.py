@@ -18,6 +18,7 @@ from store.sight_records import (
 from store.store import Store
 from tests.shared import shared
 from tests.store.helpers import NOON, write
+from ui.pages.albums import CARDS_A_STEP
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -31,6 +32,7 @@ def stock(data_dir):
     fragment = TextFragment(MARKUP, 0.9, ((0, 0), (1, 0), (1, 1), (0, 1)), "RapidOCR")
     records = [
         *(SightingRecord(NOON, "door", entity, "person", True) for entity in ("aaaa", "bbbb")),
+        *(SightingRecord(NOON, "hall", f"passer-{number}", "person", True) for number in range(CARDS_A_STEP)),
         FaceRecord(NOON, "aaaa", likeness(90)),
         FaceRecord(NOON, "bbbb", likeness(140), Match("aaaa", "face similarity 0.81")),
         ObjectRecord(NOON, "cccc", finding, likeness(190)),
@@ -60,6 +62,9 @@ def test_people_and_things_are_shown_and_put_right(stopped_egg, browse):
 
     page.goto("/people")
     page.wait_for_function("window.did_handshake")
+    expect(page.get_by_test_id("passer")).to_have_count(CARDS_A_STEP - 1)
+    click("Show more")
+    expect(page.get_by_test_id("passer")).to_have_count(CARDS_A_STEP)
     click("Rename")
     page.get_by_role("textbox").fill(MARKUP)
     click("Save")

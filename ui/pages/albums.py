@@ -18,6 +18,7 @@ from ..inspector.rows import action, counted, when
 from ..live import Live, card, telling_faults
 
 REFRESH_SECONDS = 2
+CARDS_A_STEP = 48
 
 
 async def draw_people(commands: Commands, live: Live) -> None:
@@ -32,6 +33,7 @@ class _Page:
     def __init__(self, commands: Commands, live: Live, people: bool) -> None:
         self._commands, self._store, self._people = commands, commands.controller.board.store, people
         self._shown: Album | None = None
+        self._limit = CARDS_A_STEP
         self._in_view: set[str] = set()
         self._unfolded: set[tuple[str, str]] = set()
         for sheet in ("memory", "vision"):
@@ -42,12 +44,14 @@ class _Page:
             ui.label().classes("fault").set_text,
         )
         self._tiles = ui.element().classes("tiles")
+        self._more = action("Show more", self._show_more)
         self._dialogs = ui.element()  # outside the tiles, which are redrawn
         ui.timer(REFRESH_SECONDS, self.refresh, immediate=False)
 
     async def refresh(self) -> None:
         with telling_faults():
-            album = await self._store.album(self._people)
+            album = await self._store.album(self._people, self._limit)
+            self._more.set_visibility(len(album.cards) == self._limit)
             views = self._commands.controller.snapshot.views
             tracked = {track.profile or track.id for view in views for track in view.tracks}
             in_view = {each.label.profile for each in album.cards} & tracked
@@ -55,6 +59,10 @@ class _Page:
                 self._shown, self._in_view = album, in_view
                 with self._tiles.clear():
                     self._draw(album)
+
+    async def _show_more(self) -> None:
+        self._limit += CARDS_A_STEP
+        await self.refresh()
 
     def _draw(self, album: Album) -> None:
         passers = []

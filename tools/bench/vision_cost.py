@@ -23,12 +23,14 @@ import cv2
 
 from config.settings import Settings
 from controller.component import Opener
+from controller.instance import PanelAddress
 from drivers.camera import Frame
 from drivers.clock import RecordingClock
 from models import weights
 from models.detector import open_detector, open_yolo
 from models.roles import Image
 
+from .. import client
 from . import voice as voice_bench
 from .idle import cpu_seconds
 from .report import PROGRAM, controller_in
@@ -60,13 +62,17 @@ def empty_room(shared: Path, settings: Settings) -> Iterator[Callable[[], Figure
                 await detector.detect(frame)
             return (cpu_seconds(os.getpid()) - before) / FRAMES
 
-    def at_rest(pid: int) -> Figure:
+    def at_rest(panel: PanelAddress, pid: int) -> Figure:
         ended.wait(CALMING_SECONDS)
         before = cpu_seconds(pid)
         ended.wait(MEASURED_SECONDS)
         ours = (cpu_seconds(pid) - before) / MEASURED_SECONDS
         value = f"{ours:.3f} cores against {fixed:.2f}: {ours / fixed:.3f}"
-        return Figure("Four cameras on an empty room", value, "≤ 0.1", ours <= 0.1 * fixed)
+        parts = client.call(panel, "GET", "/api/state")["components"]
+        needed = (name for name in parts if name.startswith(("camera ", "detector")))
+        if down := [name for name in needed if parts[name]["fault"]]:
+            value = f"not measured: {', '.join(down)} failed"
+        return Figure("Four cameras on an empty room", value, "≤ 0.1", not down and ours <= 0.1 * fixed)
 
     fixed, ended = CAMERAS * FIXED_FPS * asyncio.run(a_pass()), threading.Event()
     with tempfile.TemporaryDirectory(prefix="egg-bench-") as folder:
@@ -77,9 +83,9 @@ def empty_room(shared: Path, settings: Settings) -> Iterator[Callable[[], Figure
         writer.release()
         silent = {"audio": {"input": "none", "output": "none"}, "chat": {"model": "smollm2-135m"}}
         watching = _watching([clip] * CAMERAS, settings) | silent
-        with controller_in(SimpleNamespace(env=None), watching) as (_, pid), ThreadPoolExecutor() as pool:
+        with controller_in(SimpleNamespace(env=None), watching) as running, ThreadPoolExecutor() as pool:
             try:
-                yield pool.submit(at_rest, pid).result
+                yield pool.submit(at_rest, *running).result
             finally:
                 ended.set()
 

@@ -1,11 +1,12 @@
 """The browser as microphone and loudspeaker: 16-bit mono both ways, on one WebSocket. See static/line.js."""
 
 import asyncio
+import contextlib
 import time
 from typing import Annotated
 
 import soxr
-from fastapi import FastAPI, Query, WebSocket
+from fastapi import FastAPI, Query, WebSocket, WebSocketDisconnect
 from starlette.types import Message
 
 from config.faults import Fault
@@ -29,7 +30,10 @@ def add_browser_line(app: FastAPI, commands: Commands) -> None:
             finally:
                 await commands.disconnect_line()
         except Fault as fault:
-            await socket.close(1008, str(fault))
+            with contextlib.suppress(WebSocketDisconnect):  # the page may be gone already
+                await socket.close(1008, str(fault))
+        except WebSocketDisconnect:  # it was closed while a reply was being sent
+            pass
 
 
 async def _carry(socket: WebSocket, line: Line, rate: int, commands: Commands) -> None:

@@ -73,6 +73,5 @@ class Draft:
     def again(self) -> Draft:
         """The same words, with the reasoning still to do."""
         heard = {stage: ms for stage, ms in self.timings_ms.items() if stage == "transcribed"}
-        return Draft(
-            self.scene, self.began_at, self.utterance, self.words, self.photo_request, timings_ms=heard
-        )
+        said = (self.utterance, self.words, self.photo_request)
+        return Draft(self.scene, self.began_at, *said, verdicts=self.verdicts, timings_ms=heard)

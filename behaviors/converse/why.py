@@ -68,8 +68,9 @@ def _cite(turn: TurnView, decision: Decision) -> None:
 
 
 def _account(decision: Decision) -> Iterator[str]:
+    """Without the reply itself, which may repeat a page, sign or photo that the prompt no longer marks."""
     when = f"At {datetime.fromtimestamp(decision.time):%-I:%M %p on %B %-d}"
-    heard, reply = decision.heard[:QUOTED_CHARACTERS], decision.reply[:QUOTED_CHARACTERS]
+    heard = decision.heard[:QUOTED_CHARACTERS]
     if decision.source == NOTICE:
         yield f"{when} you noticed that {heard or 'something changed'}, and said nothing."
     elif decision.source == UNASKED:
@@ -78,8 +79,6 @@ def _account(decision: Decision) -> Iterator[str]:
         yield f"{when} you heard words that you judged were not meant for you, and said nothing."
     else:
         yield f'{when} you heard: "{heard}"' if heard else f"{when} someone spoke to you."
-    if reply:
-        yield f'You said: "{reply}"'
     if decision.reason:
         yield f"The outcome was {decision.outcome}, because: {decision.reason}"
     for verdict in decision.trail.gate:

@@ -81,7 +81,9 @@ class FlightRecorder:
         minute, time = self._ring.tape(), self._controller.clock.wall()
         turns = self._acts.next_turn - minute.opening.next_turn
         content = await asyncio.to_thread(tape_file.encode, minute)
-        summary = f"{minute.seconds:.0f} s, {turns} turn{'s' * (turns != 1)}, {len(content) / 1e6:.1f} MB"
+        summary = (
+            f"{minute.seconds:.0f} s, {turns} turn{'s' * (turns != 1)}, {math.ceil(len(content) / 1000):,} kB"
+        )
         return await store.commit(recordings.add, time, summary, content, forgotten)
 
     def _ticked(self, _: object) -> None:

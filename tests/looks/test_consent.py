@@ -105,7 +105,15 @@ async def test_setting_or_cancelling_a_reminder_waits_for_a_yes_and_listing_does
 
 def test_only_tools_that_read_are_free_of_side_effects():
     free = {name for name, action in ACTIONS.items() if not action.has_side_effects}
-    assert free == {"look", "inspect_entity", "search_memory", "query_world", "diagnose", "list_reminders"}
+    assert free == {
+        "look",
+        "inspect_entity",
+        "search_memory",
+        "query_world",
+        "diagnose",
+        "list_reminders",
+        "why",
+    }
 
 
 async def test_text_that_the_model_searches_memory_for_counts_too(room):

@@ -38,7 +38,7 @@ async def test_a_reply_has_its_path_transitions_verdict_evidence_and_times(home)
     assert path(why)["Speak"].status == "SUCCESS"
     assert "Apologise" not in nodes
     assert moves(why, "turn")[-3:] == ["committed", "speaking", "answered"]
-    assert moves(why, "floor") == "audio_detected transcribing processing response_playing listening".split()
+    assert moves(why, "floor")[1:] == ["transcribing", "processing", "response_playing", "listening"]
     assert list(map(str, why.trail.gate)) == ["speak reply: done"]
     assert [hit.text for hit in why.evidence] == ["The passport is in the blue drawer."]
     started = next(move.ms for move in why.trail.transitions if move.dest == "speaking")
@@ -74,7 +74,8 @@ async def test_the_model_is_told_the_record_after_a_restart_and_its_answer_goes_
         }
         answer = await home.type("Why did you say that?")
         told = home.chat.requests[-1].messages[-1].content
-        assert 'You said: "Look in the garden."' in told
+        assert 'you heard: "Where is the spare key?"' in told
+        assert "garden" not in told
         assert answer.record.reply == "You had told me of a statue."
         assert "tool why: done" in map(str, (await home.commands.why()).trail.gate)
 

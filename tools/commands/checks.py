@@ -31,6 +31,7 @@ BENCHMARKS = (
     "narration",
     "map",
     "panel",
+    "recorder",
 )
 
 

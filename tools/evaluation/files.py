@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import json
+import unicodedata
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,7 +18,7 @@ MOST_BYTES = 20 << 20
 class Open(BaseModel):
     """Other programs add keys of their own, so only one that looks misspelt is refused."""
 
-    model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -28,7 +29,14 @@ class Open(BaseModel):
         for key in given.keys() - cls.model_fields.keys():
             if near := difflib.get_close_matches(key.lower(), missing, 1, 0.88):
                 raise ValueError(f"{key!r} is not a key; the nearest is {near[0]!r}")
-        return {key: value for key, value in given.items() if value is not None}
+        return {key: _composed(value) for key, value in given.items() if value is not None}
+
+
+def _composed(value: Any) -> Any:
+    """So that an id with an accent is the same id however it was typed."""
+    if isinstance(value, list):
+        return list(map(_composed, value))
+    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
 
 
 _Shape = TypeVar("_Shape", bound=BaseModel)

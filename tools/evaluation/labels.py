@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pydantic import ConfigDict, NonNegativeFloat, model_validator
+from pydantic import ConfigDict, Field, NonNegativeFloat, model_validator
 
 from .files import Open
 from .trace import Thresholds
@@ -32,7 +32,7 @@ class Speech(Stretch):
 
 
 class Visit(Stretch):
-    id: str  # the same for each visit by one person
+    id: str = Field(min_length=1)  # the same for each visit by one person
     camera: str | None = None
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import bisect
 import operator
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -117,7 +116,7 @@ def _retrieval(rows: Sequence[shapes.Retrieval]) -> Metrics:
 
 
 def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return " ".join(text.casefold().split())
 
 
 def _interaction(rows: Sequence[shapes.Interaction]) -> Metrics:
@@ -143,7 +142,7 @@ def _objects(rows: Sequence[shapes.LearnedObject]) -> Metrics:
 def _recognition(rows: Sequence[shapes.Recognition]) -> Metrics:
     return {
         "accepted_grounding_coverage": _share(
-            row.vad and type(row.rms) in (int, float) and row.evidence_id for row in rows if row.accepted
+            row.vad and isinstance(row.rms, float) and row.evidence_id for row in rows if row.accepted
         ),
         "silent_echo_rejection_rate": _share(not row.vad or row.echo for row in rows if not row.accepted),
     }

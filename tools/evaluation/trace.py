@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic import ConfigDict, NonNegativeFloat, NonNegativeInt, PositiveFloat
+from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from .files import Open
 
@@ -52,7 +52,7 @@ class LearnedObject(Open):
 class Recognition(Open):
     accepted: bool = False
     vad: bool = False
-    rms: Any = None  # anything but a number counts against the row's grounding
+    rms: float | str | None = Field(None, union_mode="left_to_right")  # text counts against its grounding
     echo: bool = False
     evidence_id: str = ""
 

@@ -30,8 +30,15 @@ class Promise:
 def add(ledger: Ledger, origin: Origin, wish: Wish) -> str:
     evidence, speaker = origin.cite(ledger, REMINDER, wish.text), origin.speaker
     recipient = speaker if speaker and not wish.person and has_face(speaker) else None
-    conditions = {"due": wish.due, "person": wish.person, "recipient": recipient, "place": wish.place}
-    insert(Reminder, evidence=evidence, state=OWED, **conditions)
+    insert(
+        Reminder,
+        evidence=evidence,
+        state=OWED,
+        due=wish.due,
+        person=wish.person,
+        recipient=recipient,
+        place=wish.place,
+    )
     ledger.mention(evidence, filter(None, [recipient]), "about")
     return str(evidence)
 

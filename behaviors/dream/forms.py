@@ -36,7 +36,8 @@ def _one_of(choices: Sequence[str]) -> Any:
 
 
 def _form(name: str, **fields: Any) -> Any:
-    return create_model(name, __base__=Form, **{key: (kind, ...) for key, kind in fields.items()})
+    required: dict[str, Any] = {key: (kind, ...) for key, kind in fields.items()}
+    return create_model(name, __base__=Form, **required)
 
 
 def _cited(name: str, lines: int, most: int, question: str) -> Any:

@@ -44,7 +44,7 @@ def revisions(lesson: Lesson, read: Exchange, time: float, author: str, trusted:
         else:  # the person's own words, and no line gives way to them
             text = _with_line(known, SUGGESTED, lesson.quote, "")
         if not old or text != old.text:
-            sources, builds_on = read.evidence[:1], old and old.id
+            sources, builds_on = read.evidence[:1], old.id if old else None
             drafts.append(Draft(name, time, text, author, sources, builds_on, (), subject, brief_of(text)))
 
     if read.person and lesson.kind != "strategy":

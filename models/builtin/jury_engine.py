@@ -31,7 +31,7 @@ class Jury(Faces):
         """The face's quality and each model's vector. With no face, or with two, nothing."""
         scale = min(1, WIDEST_PORTRAIT / portrait.shape[1])
         small = cv2.resize(portrait, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        image = np.pad(small, ((32, 32), (32, 32), (0, 0)))
+        image = np.pad(small.astype(np.uint8), ((32, 32), (32, 32), (0, 0)))
         self._finder.setInputSize(image.shape[1::-1])
         rows = self._finder.detect(image)[1]
         if rows is None or len(rows) != 1:

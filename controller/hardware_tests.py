@@ -50,7 +50,7 @@ class Report:
 
     @property
     def summary(self) -> str:
-        statuses = [check.status for check in self.checks]
+        statuses: list[str] = [check.status for check in self.checks]
         counts = {"passed": "pass", "failed": "fail", "skipped": "skip"}
         return ", ".join(f"{statuses.count(status)} {word}" for word, status in counts.items())
 

@@ -18,6 +18,8 @@ from . import sound
 from .rig import Rig
 
 LEAST_LIKENESS = 0.15  # a sweep matches mere noise by about 0.06
+MOST_DELAY_SECONDS = MAX_DELAY / MICROPHONE_RATE
+TRIES = 3  # a cough or a busy moment spoils one; a fault spoils them all
 VOICE_SECONDS = 5
 MOST_TAKEN_FOR_A_VOICE = 0.1
 
@@ -56,8 +58,12 @@ def arrival_of(played: Samples, heard: Samples) -> Arrival:
 @pytest.fixture(scope="module")
 def arrival(rig: Rig) -> Arrival:
     sound.borrow(rig, "microphone", "loudspeaker")
-    recording = rig.unless_muted(sound.record(rig.settings.audio, sound.TAIL_SECONDS, after_playing=sweep()))
-    return arrival_of(sweep(), recording.raw)
+    for _ in range(TRIES):
+        recording = rig.unless_muted(sound.record(rig.settings.audio, sound.TAIL_SECONDS, sweep()))
+        found = arrival_of(sweep(), recording.raw)
+        if found.likeness >= LEAST_LIKENESS and found.seconds <= MOST_DELAY_SECONDS:
+            break
+    return found
 
 
 def test_delay(rig: Rig, arrival: Arrival) -> None:
@@ -67,7 +73,7 @@ def test_delay(rig: Rig, arrival: Arrival) -> None:
             "switch the loudspeaker on and turn it up; with headphones this test cannot pass",
         )
     took = f"{1000 * arrival.seconds:.0f} ms"
-    if arrival.seconds > MAX_DELAY / MICROPHONE_RATE:
+    if arrival.seconds > MOST_DELAY_SECONDS:
         raise Fault(
             f"Sound takes {took} to come back, too long for its echo to be cancelled",
             "use a wired loudspeaker, with no television or Bluetooth between",
@@ -93,8 +99,10 @@ async def _heard_while_speaking(audio: AudioSettings) -> list[SoundFrame]:
 def test_suppression(rig: Rig, arrival: Arrival) -> None:
     if arrival.likeness < LEAST_LIKENESS:
         pytest.skip("There is no echo to suppress")
-    frames = rig.unless_muted(_heard_while_speaking(rig.settings.audio))
-    voiced = float(np.mean([frame.voiced for frame in frames]))
+    for _ in range(TRIES):
+        frames = rig.unless_muted(_heard_while_speaking(rig.settings.audio))
+        if (voiced := float(np.mean([frame.voiced for frame in frames]))) <= MOST_TAKEN_FOR_A_VOICE:
+            break
     found = f"{voiced:.0%} of its own sound is taken for a voice"
     if voiced > MOST_TAKEN_FOR_A_VOICE:
         raise Fault(

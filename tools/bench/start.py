@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import statistics
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
 from .report import controller_in, from_rig, print_table
@@ -36,7 +36,7 @@ def _start(room: Any) -> tuple[float, float]:
 
     env = {**room.env, "LC_ALL": "C"}
     with (
-        subprocess.Popen(["pactl", "subscribe"], env=env, stdout=subprocess.PIPE, text=True) as events,
+        Popen(["pactl", "subscribe"], env=env, stdout=PIPE, stderr=DEVNULL, text=True) as events,
         ThreadPoolExecutor() as beside,
     ):
         try:

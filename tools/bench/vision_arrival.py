@@ -55,7 +55,8 @@ def noticing(shared: Path, settings: Settings) -> Iterator[Figure]:
 
 
 async def _measure(settings: Settings, clips: Sequence[Sequence[Image]]) -> tuple[list[float], float]:
-    door, delays, passes = _Doorway(clips[0]), [], []
+    door, delays = _Doorway(clips[0]), []
+    passes: list[float] = []
 
     async def first_findable(frames: Sequence[Image]) -> float:
         async with board.detector.use() as detector:

@@ -92,7 +92,7 @@ class Grid:
     def _tally(self, frame: DepthFrame, stride: int, eye_cell: NDArray[np.int64]) -> NDArray[np.int64]:
         """Voxels are counted from the eye's, so single precision is enough however far it has travelled."""
         depth, colour, confidence = (
-            np.require(image[::stride, ::stride], requirements="CW")
+            np.require(image[::stride, ::stride], requirements=("C", "W"))
             for image in (frame.depth, frame.colour, frame.confidence)
         )
         across, down = (

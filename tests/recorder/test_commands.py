@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from config.faults import Fault, UsageFault
+from tests.shared import shared
 from tools.cli import app
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -140,6 +141,15 @@ def test_a_recording_and_its_labels_make_a_trace(tmp_path):
     run("replay", "--recording", RECORDING, "--labels", labels, "--trace", trace)
     code, report = evaluated(trace)
     assert (code, report["interaction"]["unsolicited_speech_rate"]) == (1, 1)
+
+
+def test_a_sound_file_makes_a_trace_too(stopped_egg, tmp_path):
+    (labels := tmp_path / "labels.json").write_text('{"speech": [{"start": 0, "end": 2, "directed": true}]}')
+    sound, trace = shared("data/speech/cmd-what-time.flac"), tmp_path / "trace.json"
+    result = stopped_egg.cli("replay", "--audio", sound, "--labels", labels, "--trace", trace)
+    assert result.returncode == 0, result.stderr
+    assert [row["response"] for row in json.loads(trace.read_text())["interactions"]] == ["Noted."]
+    assert evaluated(trace)[1]["gates"] == {"unsolicited_speech_rate": True, "asr_grounding": True}
 
 
 def test_a_difference_fails_the_command_and_says_where(tmp_path):

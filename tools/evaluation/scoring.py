@@ -93,7 +93,7 @@ def _boundaries(given: shapes.Boundaries) -> Metrics:
 
 
 def _identity(rows: Sequence[shapes.Identity]) -> Metrics:
-    pairs = {(row.truth_id, row.predicted_id) for row in rows if row.truth_id and row.predicted_id}
+    pairs = {(_folded(row.truth_id), row.predicted_id) for row in rows if row.truth_id and row.predicted_id}
     true, predicted = len({pair[0] for pair in pairs}), len({pair[1] for pair in pairs})
     return {
         "false_merge_rate": _rate(len(pairs) - predicted, predicted),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from datetime import datetime
+from datetime import date, datetime
 
 from nicegui import ui
 
@@ -93,9 +93,14 @@ def _telemetry(reading: Reading | None) -> str:
     return ", ".join(str(part) for part in parts if part)
 
 
+def _when(time: float) -> str:
+    moment = datetime.fromtimestamp(time)
+    return f"{moment:%H:%M:%S}" if moment.date() == date.today() else f"{moment:%b %-d, %Y, %H:%M:%S}"
+
+
 def _turn(turn: TurnRecord) -> None:
     with ui.row().classes("items-center gap-2"):
-        ui.label(f"{datetime.fromtimestamp(turn.time):%H:%M:%S} · {turn.source} · {turn.id}").classes("quiet")
+        ui.label(f"{_when(turn.time)} · {turn.source} · {turn.id}").classes("quiet")
         ui.label(turn.outcome).classes(f"chip {turn.outcome}")
         ui.label(turn.reason).classes("quiet")
     ui.label(turn.heard)

@@ -27,7 +27,7 @@ class Leaf(Behaviour):
         self.feedback_message = reason
         return status
 
-    # py_trees' own `tick` and `stop` word a log line even when nothing is logged, which was half of a tick.
+    # py_trees' own `tick` and `stop` spend most of their time wording log lines that are never shown.
 
     def tick(self) -> Iterator[Behaviour]:
         if self.status is not Status.RUNNING:

@@ -169,4 +169,5 @@ def _functions(file: str) -> dict[int, _Function]:
     path = Path(file)
     top = ast.parse(path.read_bytes()).body if path.is_file() else []  # a dataclass's methods have no file
     members = (member for node in top for member in (node.body if isinstance(node, ast.ClassDef) else [node]))
-    return {(it.decorator_list or [it])[0].lineno: it for it in members if isinstance(it, _Function)}
+    functions = (member for member in members if isinstance(member, _Function))
+    return {min([it.lineno, *(mark.lineno for mark in it.decorator_list)]): it for it in functions}

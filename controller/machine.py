@@ -55,7 +55,7 @@ class StateMachine:
 
     def __init__(self, clock: Clock, initial: str) -> None:
         self._clock = clock
-        self._events = _engine(type(self)).events
+        self._events = _engine(self.STATES, self.TABLE).events
         self.state = initial
         self.began_at = self.entered_at = clock.now()
         self.excused_seconds = 0.0  # of those in this state, the ones that no deadline counts
@@ -84,7 +84,7 @@ class StateMachine:
 
 
 @functools.cache
-def _engine(kind: type[StateMachine]) -> Machine:
+def _engine(states: tuple[str, ...], table: tuple[Row, ...]) -> Machine:
     """One for each table, and not for each turn: the state itself is kept on whoever fires the event."""
-    rows = [row.for_transitions() for row in kind.TABLE]
-    return Machine(None, list(kind.STATES), kind.STATES[0], rows, auto_transitions=False)
+    rows = [row.for_transitions() for row in table]
+    return Machine(None, list(states), states[0], rows, auto_transitions=False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from array import array
 from collections.abc import Mapping
@@ -33,6 +34,7 @@ class Observer:
         self.timeline = Timeline()
         self.latest = Tick(0, board.clock.now(), (), (), ())
         self.arrivals: list[Step] = []  # the nodes whose status was new in the latest tick
+        self.board_as_built = copy.copy(board)  # before the flight recorder wraps its services
         self._tree, self._board, self._conversation = tree, board, conversation
         self._machines: dict[str, StateMachine] = {}
         self._machines_are_new = True
@@ -120,7 +122,7 @@ class Observer:
 
     def _row(self, id: str, status: str, reason: str, now: float) -> tuple[Any, ...]:
         """A `NodeRow`, as a plain tuple."""
-        was, _, since, last_run, run_seconds, counts = self.timeline.state.get(id) or NodeRow()
+        was, _, since, last_run, run_seconds, counts = self.timeline.state.get(id, NodeRow())
         if status == was:
             return status, reason, since, last_run, run_seconds, counts
         if self._recorded.steps:  # after forgetting, every status only looks new

@@ -24,7 +24,7 @@ class Live:
         self.snapshot = controller.snapshot
         self._controller = controller
         self._followers: list[Callable[[], None]] = []
-        ui.timer(POLL_SECONDS, self._poll)
+        self.timer = ui.timer(POLL_SECONDS, self._poll)
 
     def follow(self, select: Callable[[Snapshot], _Value], show: Callable[[_Value], object]) -> None:
         """Call `show` now, and whenever what `select` picks is different."""

@@ -51,6 +51,8 @@ def test_finding_folding_scrubbing_and_forgetting(egg, page):
     converse, history = node(page, "Converse"), page.locator("[data-key=history]")
     expect(history).to_contain_text("1 turns")
     expect(page.locator("[data-key=target] [data-role='Written by']")).to_have_text("Choose a target")
+    expect(page.locator("[data-key=focused_camera] [data-role='Written by']")).to_contain_text("Reply")
+    expect(page.locator("[data-key=chat] .value")).to_have_text("healthy")
 
     page.get_by_role("button", name="Fold idle").click()
     expect(node(page, "Speak")).to_have_count(0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import functools
 import itertools
 import json
 import shutil
@@ -41,31 +42,28 @@ Figures = dict[str, list[float]]
 
 def run(shared: Path) -> dict[str, Any]:
     weights.pull(embeddings.MODEL)
+    with tempfile.TemporaryDirectory(prefix="egg-bench-") as scratch:
+        print(f"Storing {MEMORIES:,} memories", file=sys.stderr)
+        data_dir = Path(scratch, "data")
+        lines = itertools.islice(memory_speed.copies(memory_recall.load(shared)), MEMORIES)
+        asyncio.run(memory_speed.grow(data_dir, lines, memory_recall.Remembering(embeddings.MiniLM())))
+        return _measure(shared, data_dir, Path(scratch, "ticks.json"))
+
+
+def _measure(shared: Path, data_dir: Path, ticks_file: Path) -> dict[str, Any]:
     rig = from_rig(shared, "voice_bench")
     voice, *questions = rig_clips(shared)
     services = rig.Services(voice.samples)
     paced = {"backend": "openai", "url": services.url, "model": "paced"}
     settings = dict.fromkeys(("asr", "chat", "tts"), paced)
-    with (
-        tempfile.TemporaryDirectory(prefix="egg-bench-") as scratch,
-        _browser() as browser,
-        rig.Room() as room,
-    ):
-        data_dir, ticks_file = Path(scratch, "data"), Path(scratch, "ticks.json")
-
-        def serving(nodes: int, data_dir: Path | None) -> Any:
-            program = child_command("tools.bench.panel_server:serve", str(ticks_file), str(nodes))
-            return controller_in(room, settings, data_dir, program)
-
-        with serving(NODES, None) as (panel, _):
+    program = functools.partial(child_command, "tools.bench.panel_server:serve", str(ticks_file))
+    with _browser() as browser, rig.Room() as room:
+        with controller_in(room, settings, program=program(str(NODES))) as (panel, _):
             delays = _status_delays(browser, panel)
-        print(f"Storing {MEMORIES:,} memories", file=sys.stderr)
-        lines = itertools.islice(memory_speed.copies(memory_recall.load(shared)), MEMORIES)
-        asyncio.run(memory_speed.grow(data_dir, lines, memory_recall.Remembering(embeddings.MiniLM())))
-        with serving(0, data_dir) as (panel, _):
+        with controller_in(room, settings, data_dir, program("0")) as (panel, _):
             ready = _pages_ready(browser, panel)
             voices, spans = _voices(browser, panel, rig.Bench(room, services, questions), questions, rig)
-        ticks = json.loads(ticks_file.read_text())
+    ticks = json.loads(ticks_file.read_text())
     for tabs, figures in voices.items():
         figures["tick_ms"] = [ms for at, ms in ticks if any(began <= at < end for began, end in spans[tabs])]
     return _report(delays, ready, voices[0], voices[len(TABS)])

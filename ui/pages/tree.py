@@ -25,6 +25,8 @@ from controller.timeline import KEPT_SECONDS, Moment, Past, State, Tick
 
 from ..live import Live, telling_faults
 
+POLL_SECONDS = 0.02
+
 _ORDERS: dict[str, Callable[..., None]] = {
     order.__name__: order
     for order in (
@@ -41,6 +43,7 @@ _ORDERS: dict[str, Callable[..., None]] = {
 
 async def draw(commands: Commands, live: Live) -> None:
     ui.add_head_html('<link rel="stylesheet" href="/static/tree.css">')
+    live.timer.interval = POLL_SECONDS
     _Page(commands, live)
 
 
@@ -63,6 +66,10 @@ class _Page:
             lambda now: (now.state, now.shape, now.debug, now.turn_marks, int(now.tick.at)),
             lambda _: self._send(self._live.snapshot),
         )
+        self._live.reload(lambda snapshot: snapshot.shape, self._send_access)
+        await self._send_access()
+
+    async def _send_access(self) -> None:
         controller = self._commands.controller
         access = await asyncio.to_thread(_access, controller, controller.snapshot.shape)
         self._view.run_method("setAccess", access)
@@ -140,7 +147,7 @@ def _frame(tick: Tick, state: State, known: State) -> dict[str, Any]:
 
 def _plan(controller: Controller, shape: Shape) -> dict[str, Any]:
     """What stays the same from tick to tick."""
-    board = vars(controller.board)
+    board = vars(controller.observer.board_as_built)
     return {
         "shape": asdict(shape),
         "unforceable": [id for id, node in controller.observer.nodes.items() if not can_force(node)],
@@ -161,5 +168,5 @@ def _components_behind(value: object) -> list[str]:
 
 @functools.lru_cache(maxsize=1)
 def _access(controller: Controller, _shape: Shape) -> dict[str, Any]:
-    access = board_access(controller.board, controller.observer.nodes)
+    access = board_access(controller.observer.board_as_built, controller.observer.nodes)
     return {key: asdict(who) for key, who in access.items()}

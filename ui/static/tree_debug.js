@@ -11,12 +11,18 @@ export const DebugBar = {
       <template v-if="debug.owner">
         <button v-for="[words, ...undo] in changes" class="undo" :aria-label="'Remove: ' + words"
           @click="model.order(...undo)">{{ words }} ✕</button>
-        <button v-if="debug.held" @click="model.order('go_on')">Continue</button>
+        <button v-if="debug.held" @click="goOn(null)">Continue</button>
         <button v-else @click="model.order('hold')">Pause</button>
-        <button @click="model.order('go_on', 'tick')">Step</button>
-        <button @click="model.order('go_on', 'change')">Run to a change</button>
+        <button @click="goOn('tick')">Step</button>
+        <button @click="goOn('change')">Run to a change</button>
       </template>
     </section>`,
+  methods: {
+    goOn(until) {
+      this.model.goLive();
+      this.model.order("go_on", until);
+    },
+  },
   computed: {
     debug() {
       return this.model.debug;

@@ -1,6 +1,6 @@
 // The machines, drawn from their tables: a row for each state with its ways out, and an arc for each of those.
 
-import { duration, spaced } from "/static/tree_model.js";
+import { spaced } from "/static/tree_model.js";
 
 const GUTTER = 62; // the width that the arcs have
 const [ROW, EXIT] = [22, 15];
@@ -65,7 +65,7 @@ const Diagram = {
 
 function story(model, { state, since, source, trigger }) {
   const move = source ? `, from ${source} on ${trigger}` : "";
-  return spaced(`${state} for ${duration(model.now() - since)}${move}`);
+  return spaced(`${state} since ${model.clock(since)}${move}`);
 }
 
 export const Machines = {

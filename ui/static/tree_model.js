@@ -6,6 +6,10 @@ export const SIGNS = { RUNNING: "▶", SUCCESS: "✓", FAILURE: "✗", INVALID: 
 export const STATUSES = { RUNNING: "running", SUCCESS: "success", FAILURE: "failure", INVALID: "not reached" };
 export const ENDINGS = { SUCCESS: "succeeded", FAILURE: "failed", INVALID: "was stopped" };
 
+const TO_SECONDS = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" };
+const TIME = new Intl.DateTimeFormat([], TO_SECONDS);
+const EXACT_TIME = new Intl.DateTimeFormat([], { ...TO_SECONDS, fractionalSecondDigits: 3 });
+
 export const spaced = (name) => name.replaceAll("_", " ");
 export const nameOf = (id) => id.split("/").at(-1);
 
@@ -38,6 +42,8 @@ export function createModel(emit) {
     selected: "",
   });
   const frame = computed(() => model.past ?? model.live);
+  // Rounded, so that what only tells a time is not drawn again with every frame.
+  const wallAhead = computed(() => Math.round(100 * model.live.wallAhead) / 100);
 
   function show(all) {
     for (const key in rows) if (!(key in all)) delete rows[key];
@@ -60,9 +66,8 @@ export function createModel(emit) {
       return { state, since, source, trigger, dest };
     },
 
-    clock(at, digits) {
-      const options = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23", fractionalSecondDigits: digits };
-      return new Date(1000 * (at + model.live.wallAhead)).toLocaleTimeString([], options);
+    clock(at, exact) {
+      return (exact ? EXACT_TIME : TIME).format(1000 * (at + wallAhead.value));
     },
 
     showLive(next) {

@@ -47,7 +47,7 @@ export const Timeline = {
     when() {
       const { model } = this;
       const tick = `tick ${model.frame().number}`;
-      return model.past ? `${model.clock(model.now(), 3)}, ${duration(this.ago)} ago, ${tick}` : `${model.clock(model.now())}, ${tick}`;
+      return model.past ? `${model.clock(model.now(), true)}, ${duration(this.ago)} ago, ${tick}` : `${model.clock(model.now())}, ${tick}`;
     },
     moves() {
       const words = ([table, name, source, , dest]) => `${table === "Turn" ? "turn" : name}: ${source} → ${dest}`;
@@ -69,7 +69,7 @@ export const Timeline = {
     },
     place({ began_at, ended_at }) {
       const percent = (seconds) => `${(100 * seconds) / this.model.plan.keptSeconds}%`;
-      return { right: percent(this.model.live.at - ended_at), width: percent(ended_at - began_at) };
+      return { right: percent(Math.ceil(this.model.live.at) - ended_at), width: percent(ended_at - began_at) };
     },
     label({ began_at, outcome, source, words }) {
       return `${this.model.clock(began_at)} ${outcome}: ${words || source}`;

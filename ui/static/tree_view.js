@@ -6,6 +6,22 @@ import { ENDINGS, SIGNS, STATUSES, walk } from "/static/tree_model.js";
 const KINDS = { parallel: "⇉", selector: "?", sequence: "→" };
 const [LEAST_SCALE, MOST_SCALE, ZOOM_STEP] = [0.3, 2.5, 1.25];
 const CLICK_PIXELS = 5;
+const COLUMN_PIXELS = 270;
+
+// In order, into at most `count` columns, with the tallest as short as it can be.
+function intoColumns(shapes, count, rowsOf) {
+  const heights = shapes.map(rowsOf);
+  for (let most = Math.max(...heights); ; most++) {
+    const columns = [];
+    let room = 0;
+    heights.forEach((height, index) => {
+      if (height > room) [columns[columns.length], room] = [[], most];
+      columns.at(-1).push(shapes[index]);
+      room -= height;
+    });
+    if (columns.length <= count) return columns;
+  }
+}
 
 const Branch = {
   name: "Branch",
@@ -24,9 +40,12 @@ const Branch = {
         <span v-if="marks.breaks" class="flag" role="img" aria-label="has a breakpoint">●</span>
         <span class="note">{{ note }}</span>
       </div>
-      <ul v-if="shape.children.length && isOpen" role="group">
-        <Branch v-for="child in shape.children" :key="child.id" :shape="child" :depth="depth + 1" />
-      </ul>
+      <div v-if="shape.children.length && isOpen" role="group" :style="isBand && { '--columns': view.columns }">
+        <ul v-for="column in columns" role="none">
+          <Branch v-for="(child, index) in column" :key="child.id" :shape="child" :depth="depth + 1"
+            :data-rail="rail(column.slice(index + 1))" />
+        </ul>
+      </div>
     </li>`,
   setup: () => ({ KINDS, SIGNS, STATUSES }),
   computed: {
@@ -38,6 +57,11 @@ const Branch = {
     },
     isBand() {
       return this.depth === 1 && this.shape.children.some((child) => child.children.length);
+    },
+    columns() {
+      const rowsOf = ({ id, children }) =>
+        this.view.folded.has(id) ? 1 : children.reduce((rows, child) => rows + rowsOf(child), 1);
+      return this.isBand ? intoColumns(this.shape.children, this.view.columns, rowsOf) : [this.shape.children];
     },
     isTabStop() {
       return this.marks.selected || this.depth === 0;
@@ -60,6 +84,13 @@ const Branch = {
         forced: debug?.forced[id],
         stopped: debug?.held_at === id,
       };
+    },
+  },
+  methods: {
+    // The line that passes a node is on the path if it leads to a sibling that is.
+    rail(later) {
+      const statuses = later.map(({ id }) => this.model.node(id).status);
+      return statuses.includes("RUNNING") ? "running" : statuses.some((it) => it !== "INVALID") ? "reached" : "idle";
     },
   },
 };
@@ -92,13 +123,25 @@ export const TreeView = {
       </div>
     </section>`,
   setup() {
-    const view = reactive({ folded: new Set(), found: [] });
+    const view = reactive({ folded: new Set(), found: [], columns: 1 });
     view.toggle = (id) => view.folded.delete(id) || view.folded.add(id);
     return { view, KINDS, SIGNS, STATUSES, ZOOM_STEP };
   },
-  data: () => ({ query: "", scale: 1 }),
+  data: () => ({ query: "", scale: 1, width: 0 }),
   provide() {
     return { view: this.view };
+  },
+
+  mounted() {
+    this.resizing = new ResizeObserver(() => (this.width = this.$refs.window.offsetWidth));
+    this.resizing.observe(this.$refs.window);
+    this.$watch(
+      () => Math.floor((this.width - 40) / Math.min(this.scale, 1) / COLUMN_PIXELS),
+      (count) => (this.view.columns = Math.max(count, 1)),
+    );
+  },
+  beforeUnmount() {
+    this.resizing.disconnect();
   },
 
   computed: {

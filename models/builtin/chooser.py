@@ -42,7 +42,8 @@ class Chooser:
         return tools[kind] + self._rest_of_line(f"{line} {kind} {tools[kind]}")
 
     def _rest_of_line(self, start: str) -> str:
-        tokens, written, text = self._encode(start), [], ""
+        tokens, text = self._encode(start), ""
+        written: list[int] = []
         while len(written) < MOST_CALL_TOKENS and not text.endswith((")", "\n")):
             written.append(int(self._llama.logits_after(tokens + written).argmax()))
             text = self._tokenizer.decode(written)

@@ -25,7 +25,7 @@ class Job(NamedTuple):
     ended: float
 
 
-def run(shared: Path) -> dict[int, dict[str, float]]:
+def run(shared: Path) -> dict[int, dict[str, int]]:
     weights.pull(embeddings.MODEL)
     figures = {}
     for items in STORED_ITEMS:

@@ -97,7 +97,10 @@ class Parts:
 
     def reopen(self, names: Collection[str]) -> None:
         """As the settings now say."""
-        for name, opener, *_, needed in [*self._table(), *lens_table(self.settings)] if names else ():
+        if not names:
+            return
+        rows = [(name, opener, needed) for name, opener, _, needed in self._table()]
+        for name, opener, needed in rows + lens_table(self.settings):
             if name in names:
                 (self._lenses | self.components)[name].restart(self._opener(name, opener, needed))
 

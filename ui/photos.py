@@ -21,12 +21,12 @@ from store.records import TurnRecord
 from store.world.schema import SNAPSHOT
 
 from . import shapes
-from .inspector.rows import when
 from .confirming import confirmed
-from .inspector.rows import action
+from .inspector.rows import action, when
 from .live import telling_faults
 
 RELOAD_SECONDS = 2
+HEAD = '<script src="/static/photos.js"></script>'  # a page adds it before its first await, or it never runs
 
 
 class Pending(BaseModel):
@@ -113,7 +113,6 @@ def _thumbnails(pictures: Iterable[tuple[str | None, str]]) -> ui.element:
 
 def picker(question: ui.input) -> None:
     """A button that picks photos, on a page that takes dropped ones. They go with what has been typed."""
-    ui.add_head_html('<script src="/static/photos.js"></script>')
     question.props("data-photo-question")
     button = ui.button(icon="add_photo_alternate").props('flat round aria-label="Send a photo"')
     button.on("click", js_handler="() => pickPhotos()").tooltip("Send a photo, or drop one on the page")

@@ -21,6 +21,7 @@ from .inspector.dialogs import answer, dialog
 from .inspector.rows import action
 from .live import Live, telling_faults
 
+HEAD = '<link rel="stylesheet" href="/static/zones.css"><script src="/static/zones.js"></script>'
 MIDDLE = (0.3, 0.3, 0.7, 0.7)
 HINT = "Drag over the picture, or move the sliders."
 
@@ -55,9 +56,6 @@ def listing(commands: Commands, live: Live, camera: str) -> None:
                 action("Change", partial(edit, zone), "grey")
                 action("Remove", partial(remove, zone), "grey")
 
-    ui.add_head_html(
-        '<link rel="stylesheet" href="/static/zones.css"><script src="/static/zones.js"></script>'
-    )
     with ui.element().classes("zone-list") as box:
         live.redraw(ui.element().classes("contents"), lambda _: _on(commands, camera), rows)
         action("Draw a zone", lambda: edit()).classes("self-start")

@@ -33,6 +33,7 @@ VERDICTS = {
 
 
 async def draw(commands: Commands, live: Live) -> None:
+    ui.add_head_html(photos.HEAD)
     glance = ui.element().classes("wide abilities")
     live.redraw(glance, partial(abilities_now, commands), _abilities)
     check = FirstCheck(commands)

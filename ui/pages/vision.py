@@ -38,6 +38,7 @@ class _Row:
 
 async def draw(commands: Commands, live: Live) -> None:
     ui.add_head_html('<link rel="stylesheet" href="/static/vision.css">')
+    ui.add_head_html(zones.HEAD)
     with ui.element().classes("columns vision-page"):
         with ui.element().classes("tiles cameras"):
             cameras.for_each_camera(live, partial(_camera, commands, live))

@@ -113,7 +113,9 @@ def _voices(
     for tabs, blocks in itertools.groupby(BLOCKS):
         print(f"Talking with {tabs} tabs open", file=sys.stderr)
         for path in TABS[:tabs]:
-            browser.new_page().goto(panel.url + path)
+            page = browser.new_page()
+            page.goto(panel.url + path)
+            page.evaluate("timeReady()")
         began, asked = time.monotonic(), questions[:QUESTIONS_A_BLOCK] * len(list(blocks))
         for question in asked:
             bench.room.wait(0.4)

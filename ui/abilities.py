@@ -51,7 +51,8 @@ def _through(
         return trouble
     if device.state == "disabled" and not in_browser:
         return Ability(name, "off", f"No {device.name} is in use; {instead}.", "audio")
-    return Ability(name, "yes", "Through a browser" if in_browser else device.description)
+    through = "a browser" if in_browser else f"the {device.name}: {device.description}"
+    return Ability(name, "yes", f"Through {through}")
 
 
 def _seeing(parts: dict[str, ComponentState], cameras: list[ComponentState]) -> Ability:

@@ -15,7 +15,7 @@ from ui.api import add_api
 def add_api_and_probe(app, commands):
     add_api(app, commands)
 
-    @app.get("/probe")
+    @app.get("/probe", include_in_schema=False)
     async def probe():
         Client.prune_instances(client_age_threshold=0)  # as NiceGUI does itself, a minute later
         gc.collect()

@@ -12,7 +12,7 @@ expect.set_options(timeout=30_000)
 
 def type_turn(page, text):
     page.get_by_placeholder("Type to Egg").fill(text)
-    page.get_by_role("button", name="Send").click()
+    page.get_by_role("button", name="Send", exact=True).click()
 
 
 def test_a_typed_turn_makes_converse_run_and_then_succeed(egg, page):
@@ -35,11 +35,7 @@ def test_a_typed_turn_makes_converse_run_and_then_succeed(egg, page):
     expect(converse).to_contain_text("succeeded")
     expect(tree.locator("[data-machine=Turn].in_answered")).to_be_visible()
     expect(page.get_by_test_id("conversation")).to_contain_text("It is nearly noon.")
-
-
-def test_with_no_sound_card_the_reply_plays_in_the_browser(page):
-    type_turn(page, "Hello")
-    page.wait_for_function("document.querySelector('audio')?.currentTime > 0")
+    page.wait_for_function("document.querySelector('audio')?.currentTime > 0")  # there is no sound card
 
 
 def test_the_camera_is_shown_with_what_is_in_view(stopped_egg, browse):

@@ -85,7 +85,7 @@ async def _conversation(commands: Commands, live: Live) -> None:
         box = ui.input(placeholder="Type to Egg").on("keydown.enter", send).classes("grow")
         box.props(f'outlined dense maxlength={MAX_TEXT_CHARACTERS} aria-label="Type to Egg"')
         photos.picker(box)
-        ui.button("Send", on_click=send).props("unelevated text-color=black")
+        ui.button("Send", on_click=send).props("unelevated no-caps text-color=black")
     with ui.row().classes("items-center"):
         _browser_line()
         play_here = ui.switch("Play replies here", value=True)

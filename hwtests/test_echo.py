@@ -1,6 +1,8 @@
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pytest
@@ -17,9 +19,10 @@ from drivers.sound import MICROPHONE_FRAME, MICROPHONE_RATE, SPEAKER_RATE, Sampl
 from . import sound
 from .rig import Rig
 
+_Result = TypeVar("_Result")
+
 LEAST_LIKENESS = 0.15  # a sweep matches mere noise by about 0.06
 MOST_DELAY_SECONDS = MAX_DELAY / MICROPHONE_RATE
-TRIES = 3  # a cough or a busy moment spoils one; a fault spoils them all
 VOICE_SECONDS = 5
 MOST_TAKEN_FOR_A_VOICE = 0.1
 
@@ -28,6 +31,12 @@ MOST_TAKEN_FOR_A_VOICE = 0.1
 class Arrival:
     seconds: float
     likeness: float  # from 0 to 1
+
+
+def by_majority(measure: Callable[[], _Result], is_good: Callable[[_Result], bool]) -> _Result:
+    """Two tries of three decide, so that neither a cough fails a sound device nor luck passes a bad one."""
+    first, second = measure(), measure()
+    return second if is_good(first) == is_good(second) else measure()
 
 
 def sweep() -> Samples:
@@ -57,13 +66,14 @@ def arrival_of(played: Samples, heard: Samples) -> Arrival:
 
 @pytest.fixture(scope="module")
 def arrival(rig: Rig) -> Arrival:
-    sound.borrow(rig, "microphone", "loudspeaker")
-    for _ in range(TRIES):
+    def measure() -> Arrival:
         recording = rig.unless_muted(sound.record(rig.settings.audio, sound.TAIL_SECONDS, sweep()))
-        found = arrival_of(sweep(), recording.raw)
-        if found.likeness >= LEAST_LIKENESS and found.seconds <= MOST_DELAY_SECONDS:
-            break
-    return found
+        return arrival_of(sweep(), recording.raw)
+
+    sound.borrow(rig, "microphone", "loudspeaker")
+    return by_majority(
+        measure, lambda found: found.likeness >= LEAST_LIKENESS and found.seconds <= MOST_DELAY_SECONDS
+    )
 
 
 def test_delay(rig: Rig, arrival: Arrival) -> None:
@@ -96,13 +106,18 @@ async def _heard_while_speaking(audio: AudioSettings) -> list[SoundFrame]:
     return frames
 
 
+def _voiced_share(frames: list[SoundFrame]) -> float:
+    return float(np.mean([frame.voiced for frame in frames]))
+
+
 def test_suppression(rig: Rig, arrival: Arrival) -> None:
     if arrival.likeness < LEAST_LIKENESS:
         pytest.skip("There is no echo to suppress")
-    for _ in range(TRIES):
-        frames = rig.unless_muted(_heard_while_speaking(rig.settings.audio))
-        if (voiced := float(np.mean([frame.voiced for frame in frames]))) <= MOST_TAKEN_FOR_A_VOICE:
-            break
+    frames = by_majority(
+        lambda: rig.unless_muted(_heard_while_speaking(rig.settings.audio)),
+        lambda frames: _voiced_share(frames) <= MOST_TAKEN_FOR_A_VOICE,
+    )
+    voiced = _voiced_share(frames)
     found = f"{voiced:.0%} of its own sound is taken for a voice"
     if voiced > MOST_TAKEN_FOR_A_VOICE:
         raise Fault(

@@ -77,13 +77,18 @@ def test_the_delay(rig_with, delay, gain, cause):
         assert rig.reporter.measured == "120 ms"
 
 
-def test_an_echo_that_nothing_cancels(rig_with, monkeypatch):
-    async def with_no_canceller(audio):
-        leaked = 0.1 * resample(echo.babble(), SPEAKER_RATE, MICROPHONE_RATE)
+@pytest.mark.parametrize(
+    ("leaks", "passes"),
+    [([1, 1], False), ([0, 1, 1], False), ([1, 0, 1], False), ([1, 0, 0], True), ([0, 0], True)],
+)
+def test_an_echo_must_be_cancelled_in_two_tries_of_three(rig_with, monkeypatch, leaks, passes):
+    async def with_a_fitful_canceller(audio):
+        leaked = 0.1 * next(tries) * resample(echo.babble(), SPEAKER_RATE, MICROPHONE_RATE)
         return Ear(audio.input_gain).hear(leaked + hiss(0.0007, seconds=echo.VOICE_SECONDS)[:, 0])
 
-    monkeypatch.setattr(echo, "_heard_while_speaking", with_no_canceller)
-    with pytest.raises(Fault, match="would interrupt itself"):
+    tries = iter(leaks)
+    monkeypatch.setattr(echo, "_heard_while_speaking", with_a_fitful_canceller)
+    with contextlib.nullcontext() if passes else pytest.raises(Fault, match="would interrupt itself"):
         echo.test_suppression(rig_with(), echo.Arrival(0.1, 0.9))
 
 

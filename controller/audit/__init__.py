@@ -1,4 +1,4 @@
-"""The audit: it looks, and changes nothing. No model is loaded, no setting is written, no sound is made."""
+"""The audit: it looks, and changes nothing. No large model is loaded, and nothing is written or played."""
 
 from __future__ import annotations
 
@@ -7,12 +7,13 @@ import asyncio
 from config.preferences import Preferences
 from config.settings import Settings
 from drivers.v4l2 import with_discovered_cameras
+from models import embeddings
 from models.readiness import Check, readiness
 
 from ..devices import Devices, device_names
 from ..loop import Controller
 from . import array, gpu, machine, services
-from .verdicts import absent, of_component
+from .verdicts import absent, not_in_use, of_component
 
 
 async def audit_running(controller: Controller) -> list[Check]:
@@ -31,13 +32,21 @@ async def audit_stopped(settings: Settings) -> list[Check]:
     """Each device is opened once. A muted microphone stays closed."""
     preferences = Preferences.load(settings.data_dir)
     settings, muted = with_discovered_cameras(preferences.over(settings)), preferences.muted
-    async with Devices(settings, device_names(settings, muted)).opened() as devices:
-        states = dict.fromkeys(("microphone", "loudspeaker"), ("disabled", None, "")) | {
+    async with Devices(settings, [*device_names(settings, muted), "speech check"]).opened() as devices:
+        states = dict.fromkeys(("microphone", "loudspeaker", "serial direction"), ("disabled", None, "")) | {
             name: (part.machine.state, part.fault_text, part.description)
             for name, part in devices.components.items()
         }
     known = [of_component(settings, muted, name, *state) for name, state in states.items()]
-    return await _with_the_rest(settings, [*known, machine.data_folder(settings.data_dir)])
+    unopened = [
+        await asyncio.to_thread(array.control_link, settings),
+        machine.data_folder(settings.data_dir),
+        services.files("embeddings", [embeddings.MODEL]),
+        services.files("detector", [settings.vision.detector_model])
+        if settings.cameras
+        else not_in_use("detector"),
+    ]
+    return await _with_the_rest(settings, known + unopened)
 
 
 async def _with_the_rest(settings: Settings, known: list[Check]) -> list[Check]:

@@ -14,7 +14,7 @@ from drivers.microphone import RESPEAKER_CHANNELS
 from drivers.xvf3000 import Parameter
 from models.readiness import Check
 
-from .verdicts import failed
+from .verdicts import failed, not_in_use
 
 STREAMS = Path("/proc/asound", RESPEAKER_CARD, "stream0")  # there while ALSA has the card
 NAMES = INPUT, OUTPUT, DIRECTION = "respeaker input", "respeaker output", "respeaker direction"
@@ -58,15 +58,26 @@ def _routed(name: str, device: Check, cause: str, remedy: str) -> Check:
     )
 
 
+def control_link(settings: Settings) -> Check:
+    """In the place of the controller's `respeaker`, which writes its settings as it opens."""
+    if settings.audio.input == "none" or not respeaker.is_plugged_in():
+        return not_in_use("respeaker")
+    return _read_direction("respeaker")
+
+
 def _direction(settings: Settings) -> Check:
-    """A read claims no interface, so it works beside a controller."""
     if settings.audio.doa_mode != "respeaker_usb":
         return Check(DIRECTION, "skip", f"audio.doa_mode is {settings.audio.doa_mode}")
+    return _read_direction(DIRECTION)
+
+
+def _read_direction(name: str) -> Check:
+    """A read claims no interface, so it works beside a controller."""
     try:
         with respeaker.control_link() as chip:
             degrees = chip.read(Parameter.DOAANGLE)
     except Fault as fault:
-        return failed(DIRECTION, fault)
+        return failed(name, fault)
     if not 0 <= degrees < 360:
-        return Check(DIRECTION, "fail", f"It gives a direction of {degrees:g} degrees", "replug it")
-    return Check(DIRECTION, "pass", "Its control link gives a direction")
+        return Check(name, "fail", f"It gives a direction of {degrees:g} degrees", "replug it")
+    return Check(name, "pass", "Its control link gives a direction")

@@ -11,13 +11,13 @@ from typing import Any
 
 from config.faults import Fault
 from config.settings import ServiceSettings, Settings
-from models import backends, embeddings, lenses, weights
+from models import backends, lenses, weights
 from models.readiness import Check
 from models.remote.ollama import OllamaChat
 from models.remote.service import HttpBackend
 
 from ..home import bridge, mqtt
-from .verdicts import failed
+from .verdicts import failed, not_in_use
 
 
 async def checks(settings: Settings, has_camera: bool, leaving_out: Container[str]) -> list[Check]:
@@ -42,13 +42,13 @@ async def checks(settings: Settings, has_camera: bool, leaving_out: Container[st
 def checkpoints(settings: Settings, has_camera: bool) -> list[Check]:
     vision = settings.vision
     named = (vision.detector_model, vision.pose_model, vision.mask_model, vision.scene_model)
-    names = [embeddings.MODEL, *(name for name in named if name and name not in weights.MODELS)]
+    names = [name for name in named if name and name not in weights.MODELS]
     if has_camera:
         names += [name for name in lenses.needed(settings) if weights.MODELS[name].role != "vlm"]
-    return [_files(f"checkpoint {weights.location(name).name}", [name]) for name in dict.fromkeys(names)]
+    return [files(f"checkpoint {weights.location(name).name}", [name]) for name in dict.fromkeys(names)]
 
 
-def _files(check: str, models: list[str]) -> Check:
+def files(check: str, models: list[str]) -> Check:
     for name in models:
         path = weights.location(name)
         if name in weights.MODELS and not path.exists():
@@ -68,14 +68,14 @@ async def _role(name: str, settings: ServiceSettings, builtin_models: list[str])
         if issubclass(kind, HttpBackend):
             check = await _link(name, partial(_ask_server, kind(settings)))
         else:
-            check = _files(name, builtin_models)
+            check = files(name, builtin_models)
         if check.status == "fail":
             refusals.append(check)
         elif refusals:
             return Check(name, "warn", f"{refusals[0].detail}, so another stands in", refusals[0].remedy)
         else:
             return check
-    return refusals[0] if refusals else Check(name, "skip", "Not in use")
+    return refusals[0] if refusals else not_in_use(name)
 
 
 async def _ask_server(backend: Any) -> str:

@@ -14,6 +14,10 @@ def failed(name: str, fault: Fault) -> Check:
     return Check(name, "fail", fault.cause, fault.remedy)
 
 
+def not_in_use(name: str) -> Check:
+    return Check(name, "skip", "Not in use")
+
+
 def absent(settings: Settings, hardware: Hardware, name: str, cause: str, remedy: str) -> Check:
     """Running without it is supported, unless the settings require it."""
     return Check(name, "fail" if hardware in settings.hardware.required else "warn", cause, remedy)
@@ -29,7 +33,7 @@ def of_component(
     if chosen == "none" and required:
         return Check(name, "fail", "It is required, but switched off", "see audio in the settings")
     if state == "disabled":
-        return Check(name, "skip", "Not in use")
+        return not_in_use(name)
     if fault is None:
         healthy = state == "healthy"
         return Check(name, "pass", description) if healthy else Check(name, "warn", "Still starting", "wait")

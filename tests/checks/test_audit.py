@@ -46,7 +46,9 @@ async def test_with_no_hardware_nothing_fails_and_nothing_is_written(root, array
     checks = await audit(root)
     assert not failures(checks) and not list(root.iterdir())
     assert {"gpu power", "cuda", "tensorrt", "store integrity", "disk", "clock", "omnius voice"} < set(checks)
-    assert "models pull" in checks["chat"].remedy
+    parts = {"respeaker", "serial direction", "speech check", "store", "embeddings", "detector", *BUILTIN}
+    assert parts < set(checks)  # scripts find them by the names that a running controller gives
+    assert all("models pull" in checks[name].remedy for name in ("chat", "embeddings"))
     required = await audit(root, hardware={"required": ["respeaker", "camera", "gpu", "microphone"]})
     assert failures(required) == {"cameras", "cuda", "microphone", *array_checks.NAMES}
 
@@ -124,10 +126,12 @@ def test_each_job_of_the_array_is_judged_alone_and_nothing_is_written(root, arra
     assert statuses() == ["fail", "pass", "pass"]
     (root / "stream0").write_text(STREAMS.format(6))
     assert statuses(output="hdmi") == ["pass", "warn", "pass"]
+    assert array_checks.control_link(Settings()).status == "pass"
     array.parameters[DOAANGLE] = 4000
     assert statuses() == ["pass", "pass", "fail"]
     array.parameters[DOAANGLE], array.error = 0, errno.EACCES
     assert statuses() == ["pass", "pass", "fail"]
+    assert "udev" in array_checks.control_link(Settings()).remedy
     assert {transfer.request_type for transfer in array.transfers} == {0xC0} and not array.open_handles
 
 

@@ -13,7 +13,7 @@ def conda_program(program, *packages):
     with FileLock(f"{prefix}.lock"):
         if not (prefix / "bin" / program).exists():
             if not shutil.which("micromamba"):
-                pytest.skip(f"needs micromamba, to install {program}")
+                pytest.skip(f"needs micromamba on PATH, to install {program} from conda-forge")
             subprocess.run(
                 ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *packages], check=True
             )

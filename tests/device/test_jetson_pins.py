@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -54,11 +55,26 @@ def root():
         yield Path(folder)
 
 
-def test_every_package_resolves_for_aarch64_and_the_tests_pass_on_those_versions(root):
+@pytest.fixture(scope="module")
+def listing(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pins")
+    resolving = resolve(Path(sys.prefix), REPOSITORY / "pyproject.toml", folder / "all.txt", "--extra", "dev")
+    Machine(folder, "ada", os.environ).run([resolving], "see above")
+    return folder / "all.txt"
+
+
+def test_every_package_resolves_for_aarch64(listing):
+    versions = dict(re.findall(r"^([\w-]+)==(\S+)", listing.read_text(), re.MULTILINE))
+    assert versions["numpy"].startswith("1.") and versions["nicegui"].startswith("3.")
+    assert not [name for name in versions if re.match("torch|triton|nvidia-cu|cuda", name)]
+
+
+def test_the_tests_pass_on_those_versions(root, listing):
+    """Skipped without micromamba, which brings that Python and SQLite."""
     (root / "usr/bin").mkdir(parents=True)
     (root / "usr/bin/python3.10").symlink_to(conda_program("python3.10", "python=3.10"))
     sqlite = conda_program("sqlite3", "sqlite=3.37").parents[1] / "lib/libsqlite3.so.0"
-    source, venv, listing = root / "egg", root / "venv", root / "packages.txt"
+    source, venv = root / "egg", root / "venv"
     shutil.copytree(
         REPOSITORY, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info")
     )
@@ -66,14 +82,11 @@ def test_every_package_resolves_for_aarch64_and_the_tests_pass_on_those_versions
     machine, python = Machine(root, "ada", os.environ), installation.program("python")
 
     machine.run(venv_step(machine, installation).do, "see above")
-    machine.run([resolve(venv, source / "pyproject.toml", listing, "--extra", "dev")], "see above")
-    versions = dict(re.findall(r"^([\w-]+)==(\S+)", listing.read_text(), re.MULTILINE))
-    assert versions["numpy"].startswith("1.") and versions["nicegui"].startswith("3.")
-    assert not [name for name in versions if re.match("torch|triton|nvidia-cu|cuda", name)]
-
     install = (installation.program("uv"), "pip", "install", "--python", python, "--system-certs", "--quiet")
     machine.run([command(*install, "--no-deps", "--requirement", listing, source)], "see above")
-    env = os.environ | {"LD_PRELOAD": str(sqlite)}
+    # uv compiles nothing, so without a cache each process of the tests would compile all that it imports.
+    compiled_once = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(root / "compiled")}
+    env = os.environ | compiled_once | {"LD_PRELOAD": str(sqlite)}
     subprocess.run([python, "-I", "-c", IMPORT_EVERYTHING], env=env, check=True)
     tests = [python, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "--basetemp", root / "tmp"]
     subprocess.run(

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import asyncio
 import unicodedata
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError, field_validator
 
-from .faults import UsageFault
+from .faults import Fault, UsageFault
 from .private_files import write_private
 from .section import Section
 
@@ -21,6 +23,17 @@ _Share = Annotated[float, Field(ge=0, le=1)]
 Box = tuple[_Share, _Share, _Share, _Share]
 
 
+class Framing(Section):
+    """A box covers the same part of the room only while these stay the same."""
+
+    width: int
+    height: int
+    rotation_degrees: int
+
+    def __str__(self) -> str:
+        return f"{self.width}x{self.height} at {self.rotation_degrees} degrees"
+
+
 class Zone(Section):
     camera: str = Field(max_length=64)
     name: str = Field(max_length=MOST_NAME_CHARACTERS)
@@ -30,6 +43,10 @@ class Zone(Section):
     """It is blacked out of every frame."""
     no_speech: bool = False
     """While somebody is in it, the device speaks only to answer."""
+    drawn_on: Framing | None = None
+    """The camera's picture at the time. The controller fills it in."""
+    beside: tuple[str, ...] = ()
+    """Cameras that were live together with this one, and so are not it under another id. Likewise."""
 
     @field_validator("name")
     @classmethod
@@ -59,6 +76,7 @@ class Zones:
     def __init__(self, data_dir: Path) -> None:
         self.all: tuple[Zone, ...] = ()
         self._path = data_dir / FILE
+        self._changing = asyncio.Lock()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -87,6 +105,35 @@ class Zones:
             zone for zone in self.all if zone.camera != camera or not any(map(zone.is_called, names))
         )
 
+    def misfit(self, camera: str, framing: Framing) -> Fault | None:
+        """Why a private zone may no longer cover what it was drawn on."""
+        for zone in self.all:
+            if zone.private and zone.camera == camera and zone.drawn_on != framing:
+                return Fault(
+                    f"Camera {camera} is kept shut: its picture is {framing}, but the private zone "
+                    f"{zone.name} was drawn on {zone.drawn_on or 'another'}",
+                    "put the setting back, or remove the zone on the vision page and draw it again",
+                )
+        return None
+
+    async def admit(self, camera: str, live: Collection[str]) -> None:
+        """Refuses a camera that may be a missing one, with a private zone, under another id."""
+
+        def is_new_to(zone: Zone) -> bool:
+            return zone.private and camera not in (zone.camera, *zone.beside)
+
+        def met(zone: Zone) -> Zone:
+            is_beside = is_new_to(zone) and zone.camera in live
+            return zone.model_copy(update={"beside": (*zone.beside, camera)}) if is_beside else zone
+
+        await self.change(lambda: tuple(map(met, self.all)))
+        if zone := next(filter(is_new_to, self.all), None):
+            raise Fault(
+                f"Camera {camera} is kept shut: it may be {zone.camera}, which is missing and has the "
+                f"private zone {zone.name}",
+                "bring that one back, or remove the zone on the vision page and draw it again",
+            )
+
     def load(self) -> None:
         """Starting without them would uncover the private ones, so a damaged file stops the start."""
         try:
@@ -96,5 +143,9 @@ class Zones:
                 f"{self._path} is damaged", "mend it, or delete it and draw the zones again"
             ) from None
 
-    def save(self, zones: tuple[Zone, ...]) -> None:
-        write_private(self._path, _ZONES.dump_json(zones, indent=1).decode())
+    async def change(self, changed: Callable[[], tuple[Zone, ...]]) -> None:
+        """One at a time, and saved first, so that nobody trusts a private zone that a restart would lift."""
+        async with self._changing:
+            if (zones := changed()) != self.all:
+                await asyncio.to_thread(write_private, self._path, _ZONES.dump_json(zones, indent=1).decode())
+                self.all = zones

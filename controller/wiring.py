@@ -80,13 +80,17 @@ class Parts:
     def add_camera(self, camera: CameraSettings) -> Component[Any]:
         name = camera_component(camera.id)
         bare = self._stand_ins.get(name) or partial(Camera, camera, self._clock.now)
-        opener = partial(veiled, bare, partial(self._zones.private, camera.id))
+        opener = partial(veiled, bare, camera, self._zones, name not in self._stand_ins, self._live_cameras)
         added: Component[Any] = Component(name, opener, DEVICE, self._clock, self._wake)
         # A new table, since the panel's thread may be reading the old one.
         self.components = self.components | self._lenses | {name: added}
         if self._stand_ins.get("detector", True):
             self._unused.discard("detector")
         return added
+
+    def _live_cameras(self) -> list[str]:
+        prefix, live = camera_component(""), [name for name, each in self.components.items() if each.part]
+        return [name.removeprefix(prefix) for name in live if name.startswith(prefix)]
 
     def add_vision_model(self) -> None:
         """For a photo, in a home that may have no camera."""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
-
 from config.faults import UsageFault
 from config.zones import MOST_ZONES, Zone
 
@@ -16,14 +14,25 @@ async def draw(controller: Controller, zone: Zone, was_called: str) -> None:
     board = controller.board
     if zone.camera not in board.cameras:
         raise UsageFault("There is no camera with that id", "choose one that the panel shows")
-    others = board.zones.without(zone.camera, zone.name, was_called)
-    if len(others) >= MOST_ZONES:
-        raise UsageFault(f"There are {MOST_ZONES} zones already", "remove one first")
+    component = controller.parts.components[camera_component(zone.camera)]
+    async with component.use() as camera:
+        framing = camera.framing
+    if framing is None:
+        raise UsageFault("A zone is drawn on a live picture, and this camera has none", "try again")
+    beside = tuple(name for name, each in board.cameras.items() if each.part and name != zone.camera)
+    zone = zone.model_copy(update={"drawn_on": framing, "beside": beside})
+
+    def with_it() -> tuple[Zone, ...]:
+        if len(others := board.zones.without(zone.camera, zone.name, was_called)) >= MOST_ZONES:
+            raise UsageFault(f"There are {MOST_ZONES} zones already", "remove one first")
+        return (*others, zone)
+
     newly_private = zone.private and zone.box not in board.zones.private(zone.camera)
-    await _change(controller, (*others, zone))
+    await board.zones.change(with_it)
+    controller.wake()
     if newly_private:
         # Views, tracks and running passes hold frames from before, and all go with the camera.
-        controller.parts.components[camera_component(zone.camera)].restart()
+        component.restart()
         board.sight.audits.clear()
         controller.tick()
         await board.store.room_map.erase()  # voxels do not say which pixels they came from
@@ -31,13 +40,7 @@ async def draw(controller: Controller, zone: Zone, was_called: str) -> None:
 
 async def remove(controller: Controller, camera: str, name: str) -> None:
     zones = controller.board.zones
-    if (others := zones.without(camera, name)) == zones.all:
+    if zones.without(camera, name) == zones.all:
         raise UsageFault("That camera has no zone of that name", "choose one that the panel lists")
-    await _change(controller, others)
-
-
-async def _change(controller: Controller, changed: tuple[Zone, ...]) -> None:
-    """Saved first, so that nobody trusts a private zone that a restart would lift."""
-    await asyncio.to_thread(controller.board.zones.save, changed)
-    controller.board.zones.all = changed
+    await zones.change(lambda: zones.without(camera, name))
     controller.wake()

@@ -19,7 +19,7 @@ from . import cameras
 from .confirming import confirmed
 from .inspector.dialogs import answer, dialog
 from .inspector.rows import action
-from .live import Live, telling_faults
+from .live import Live, card, telling_faults
 
 HEAD = '<link rel="stylesheet" href="/static/zones.css"><script src="/static/zones.js"></script>'
 MIDDLE = (0.3, 0.3, 0.7, 0.7)
@@ -40,12 +40,6 @@ def listing(commands: Commands, live: Live, camera: str) -> None:
         with box:  # a row is drawn anew as its zone changes
             await answer(_Editor(commands, camera, zone).box)
 
-    async def remove(zone: Zone) -> None:
-        with box, telling_faults():
-            consequence = "That part of the picture will be seen and recorded again."
-            if not zone.private or await confirmed(f"Remove {zone.name}?", consequence, "Uncover it"):
-                await commands.remove_zone(camera, zone.name)
-
     def rows(zones: tuple[Zone, ...]) -> None:
         for zone in zones:
             with ui.row().classes("items-center gap-2").props("data-testid=zone"):
@@ -54,11 +48,42 @@ def listing(commands: Commands, live: Live, camera: str) -> None:
                     ui.label(str(chip)).classes("chip lit")
                 ui.space()
                 action("Change", partial(edit, zone), "grey")
-                action("Remove", partial(remove, zone), "grey")
+                action("Remove", partial(_remove, commands, box, zone), "grey")
 
     with ui.element().classes("zone-list") as box:
         live.redraw(ui.element().classes("contents"), lambda _: _on(commands, camera), rows)
         action("Draw a zone", lambda: edit()).classes("self-start")
+
+
+def strays(commands: Commands, live: Live) -> None:
+    """The zones of cameras that are gone. A private one keeps new cameras shut."""
+
+    def rows(zones: tuple[Zone, ...]) -> None:
+        if not zones:
+            return
+        with card("Zones of missing cameras"):
+            for zone in zones:
+                with ui.row().classes("items-center gap-2 w-full").props("data-testid=stray-zone"):
+                    ui.label(f"{zone.name}, on {zone.camera}")
+                    if zone.private:
+                        ui.label("private").classes("chip lit")
+                    ui.space()
+                    action("Remove", partial(_remove, commands, box, zone), "grey")
+
+    zones = commands.controller.board.zones
+    with ui.element().classes("contents") as box:
+        live.redraw(
+            ui.element().classes("contents"),
+            lambda snapshot: tuple(zone for zone in zones.all if zone.camera not in snapshot.cameras),
+            rows,
+        )
+
+
+async def _remove(commands: Commands, box: ui.element, zone: Zone) -> None:
+    with box, telling_faults():
+        consequence = "That part of the picture will be seen and recorded again."
+        if not zone.private or await confirmed(f"Remove {zone.name}?", consequence, "Uncover it"):
+            await commands.remove_zone(zone.camera, zone.name)
 
 
 class _Editor:

@@ -44,7 +44,7 @@ def look_form(cameras: Sequence[str]) -> type[BaseModel]:
     observations = {
         f"picture_{number}": _text(
             max(OBSERVATION_CHARACTERS // len(cameras), 40),
-            f"Describe the {f'part labelled {camera}' if cameras[1:] else 'picture'} in one sentence.",
+            "Describe the picture in one sentence.",
             f"What does picture {number}, from the camera called {camera}, show that bears on the question?",
         )
         for number, camera in enumerate(cameras, 1)

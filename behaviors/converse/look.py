@@ -57,8 +57,11 @@ class Look(Action):
         async with board.lenses.vlm.use() as model:
             groups = [[name] for name in frames] if model.compares else [list(frames)]
             pictures = await asyncio.to_thread(lambda: [_picture(frames, group) for group in groups])
-            filled = await model.ask(forms.look_form(list(frames)), pictures, self.question)
-        answer = _in_words(filled.model_dump(), list(frames))
+            # Asked about one part of a sheet, a small model makes it up from the camera's name.
+            apart = list(frames) if len(groups) == len(frames) else []
+            filled = (await model.ask(forms.look_form(apart), pictures, self.question)).model_dump()
+        seen = [f'Camera {name}: "{filled[f"picture_{n}"]}".' for n, name in enumerate(apart, 1)]
+        answer = _in_words(filled, seen or [f"Cameras: {_detected(draft.scene, list(frames))}."])
         jpegs = await asyncio.to_thread(
             lambda: [cv2.imencode(".jpg", each)[1].tobytes() for each in pictures]
         )
@@ -85,8 +88,7 @@ def _picture(frames: Mapping[str, Frame], cameras: Sequence[str]) -> Image:
     return sheet
 
 
-def _in_words(filled: Mapping[str, Any], cameras: Sequence[str]) -> str:
-    seen = [f'Camera {camera}: "{filled[f"picture_{number}"]}".' for number, camera in enumerate(cameras, 1)]
+def _in_words(filled: Mapping[str, Any], seen: Sequence[str]) -> str:
     doubts = [] if filled["shown"] else ["the pictures may not show it"]
     doubts += [doubt[:100] for doubt in filled["doubts"][:2] if doubt]
     sure = f"Confidence: {filled['confidence']:.0%}. Doubt: {'; '.join(doubts) or 'none given'}."
@@ -99,11 +101,15 @@ def _kept(board: Blackboard, scene: Scene, cameras: Sequence[str], jpeg: bytes) 
     people = people_in(board, _WHOLE, [track for seen in tracks.values() for track in seen])
     if people is None or (len(tracks) < len(cameras) and not board.settings.identity.enabled):
         return None
-    captions = []
+    age = board.clock.now() - min(frame.at for name, frame in scene.frames if name in cameras)
+    return KeptFrame(board.clock.wall() - age, _detected(scene, cameras), jpeg, people)
+
+
+def _detected(scene: Scene, cameras: Sequence[str]) -> str:
+    tracks, captions = {view.camera: view.tracks for view in scene.views}, []
     for camera in cameras:
         counts = Counter(track.label for track in tracks.get(camera, ()))
         captions.append(
             f"{camera} ({', '.join(f'{n} {label}' for label, n in counts.items()) or 'nothing detected'})"
         )
-    age = board.clock.now() - min(frame.at for name, frame in scene.frames if name in cameras)
-    return KeptFrame(board.clock.wall() - age, ", ".join(captions), jpeg, people)
+    return ", ".join(captions)

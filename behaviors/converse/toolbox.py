@@ -43,6 +43,7 @@ ACTIONS = {action.tool_name: action for action in _TABLE}
 RESULT_SHARE = 0.2  # of the context, for one result; twice that for all of a turn's
 LEAST_RESULT_TOKENS = 50
 _WAITS = "it waits for the person's yes"
+_NO_YES = "the person has not said yes"
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ class Toolbox:
             return Result("failed", "There is no such tool.")
         try:
             action = kind.model_validate(call.arguments)
-            result = Result("done", await self._through_the_gate(turn, action, wary, only))
+            doubt = None if wary else await self._doubt(turn, action)
+            result = Result("done", await self._through_the_gate(turn, action, wary, only, doubt))
         except ValidationError as invalid:
             error = invalid.errors()[0]
             result = Result("failed", f"Wrong arguments: {error['loc']}: {error['msg']}.")
@@ -91,8 +93,22 @@ class Toolbox:
         turn.draft.tags.append(Tag("tool", f"{call.name}: {result.outcome}"))
         return Result(result.outcome, self._fitted(turn.draft, result.text))
 
+    async def _doubt(self, turn: TurnView, action: Action) -> str | None:
+        """Why a call may come from a document or a remark, and not from the person."""
+        board = self._board
+
+        async def check() -> str | None:
+            tools = [kind.tool() for kind in ACTIONS.values() if not kind.why_not(board)]
+            if await consent.asked_for(board, turn, action, tools):
+                return None
+            return _NO_YES if action.is_a_yes else _WAITS
+
+        if turn.id in board.consent.relaying_turns and action.needs_a_yes(turn.draft):
+            return await board.hands.doubt(action, turn, check)
+        return None
+
     async def _through_the_gate(
-        self, turn: TurnView, action: Action, wary: bool, only: Collection[str] | None
+        self, turn: TurnView, action: Action, wary: bool, only: Collection[str] | None, doubt: str | None
     ) -> str:
         board, draft, name = self._board, turn.draft, action.tool_name
         needs_a_yes = wary and action.needs_a_yes(draft)
@@ -104,8 +120,8 @@ class Toolbox:
             if sum(tag.text.startswith(f"{name}: ") for tag in draft.tags) >= action.calls_a_turn:
                 return "it has been called enough for one turn"
             if (reason := board.hands.why_not(action, board, turn)) or not needs_a_yes or has_a_yes:
-                return reason
-            return "the person has not said yes" if action.is_a_yes else _WAITS
+                return reason or doubt
+            return _NO_YES if action.is_a_yes else _WAITS
 
         with self._gate.permit(Proposal("tool", name, turn, policy)):
             self._say_preface(draft, action.preface)

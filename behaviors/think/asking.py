@@ -65,12 +65,13 @@ async def ask(
     instructions: str,
     evidence: str,
     max_tokens: int = ANSWER_TOKENS,
+    model: ChatModel | None = None,
 ) -> _Form:
     if tokens(evidence) > room_for_evidence(board, form, instructions, max_tokens):
         raise Fault("The evidence does not fit the chat model's context", "raise chat.context_tokens")
     messages = [Message("system", _system(form, instructions)), Message("user", evidence)]
     # Not `use`: a form that fails must not restart a model that the next reply needs.
-    if (model := board.chat.part) is None:
+    if (model := model or board.chat.part) is None:
         raise Fault("The chat model is not ready", "see the overview")
     text = await _written(model, ChatRequest(messages, (), max_tokens, form.model_json_schema()))
     try:

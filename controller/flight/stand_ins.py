@@ -10,7 +10,7 @@ from typing import Any
 
 from behaviors.blackboard import Blackboard, TurnView
 from behaviors.converse.compose import WORKING_ON
-from behaviors.converse.hands import Hands
+from behaviors.converse.hands import Check, Hands
 from behaviors.converse.tools import Action
 from config.faults import Fault
 from drivers.sound import silence
@@ -106,6 +106,9 @@ class PlayedHands(Hands):
 
     def why_not(self, action: Action, board: Blackboard, turn: TurnView) -> str | None:
         return self._withheld.get((self._calls.number(turn), action.tool_name))
+
+    async def doubt(self, action: Action, turn: TurnView, check: Check) -> None:
+        """`why_not` has the verdict."""
 
     async def run(self, action: Action, board: Blackboard, turn: TurnView) -> str:
         return await self._calls.answer("tool", action.tool_name)

@@ -9,7 +9,7 @@ from typing import Any
 
 from behaviors.blackboard import Blackboard, Service, TurnView
 from behaviors.converse.compose import WORKING_ON
-from behaviors.converse.hands import Hands
+from behaviors.converse.hands import Check, Hands
 from behaviors.converse.tools import Action
 from behaviors.sense.watch import LOOKING
 from config.faults import Fault
@@ -89,6 +89,17 @@ class TappedHands(Hands):
 
     def why_not(self, action: Action, board: Blackboard, turn: TurnView) -> str | None:
         if reason := super().why_not(action, board, turn):
+            self._withheld(turn, action.tool_name, reason)
+        return reason
+
+    async def doubt(self, action: Action, turn: TurnView, check: Check) -> str | None:
+        """Only the verdict is taped, since a replay lacks the documents that raised the question."""
+        working = WORKING_ON.set(None)
+        try:
+            reason = await check()
+        finally:
+            WORKING_ON.reset(working)
+        if reason:
             self._withheld(turn, action.tool_name, reason)
         return reason
 

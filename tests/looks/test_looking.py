@@ -86,6 +86,7 @@ async def test_a_model_that_takes_one_picture_gets_one_sheet(room):
     room.vlm.compares = False
     await room.type("What is on the table?")
     [[sheet]] = room.vlm.shown
+    assert room.chat.prompt.endswith("it is dark. Cameras: door (1 cup), hall (nothing detected).")
     assert (sheet[:, :256] == (40, 140, 220)).all(axis=2).any() and sheet[:, 256:].any()
     assert await kept_pictures(room) == [cv2.imencode(".jpg", sheet)[1].tobytes()]
 

@@ -121,3 +121,17 @@ def test_a_zone_is_drawn_named_changed_and_removed(stopped_egg, browse):  # noqa
     click("Remove")
     click("Uncover it")
     expect(page.get_by_test_id("zone")).to_have_count(0)
+
+
+def test_the_zone_of_a_missing_camera_is_listed_and_can_be_removed(stopped_egg, browse):  # noqa: F811
+    stopped_egg.data_dir.mkdir(exist_ok=True)
+    bed = '[{"camera": "attic", "name": "bed", "box": [0, 0, 1, 1], "private": true}]'
+    (stopped_egg.data_dir / "zones.json").write_text(bed)
+    page = browse(egg := stopped_egg.start())
+    page.goto("/vision")
+    page.wait_for_function("window.did_handshake")
+    expect(page.get_by_test_id("stray-zone")).to_contain_text("bed, on attic")
+    page.get_by_role("button", name="Remove").click()
+    page.get_by_role("button", name="Uncover it").click()
+    expect(page.get_by_test_id("stray-zone")).to_have_count(0)
+    assert egg.http.get("/api/zones").json() == []

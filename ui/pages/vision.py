@@ -43,6 +43,7 @@ async def draw(commands: Commands, live: Live) -> None:
         with ui.element().classes("tiles cameras"):
             cameras.for_each_camera(live, partial(_camera, commands, live))
         with ui.element().classes("stack"):
+            zones.strays(commands, live)
             with card("Attention"):
                 live.follow(lambda snapshot: f"Alertness: {snapshot.alertness:.0%}", ui.label().set_text)
                 live.follow(_attending, ui.label().props("data-testid=attention").set_text)

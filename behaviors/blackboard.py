@@ -162,6 +162,14 @@ class Blackboard:
     def tracks(self) -> list[Track]:
         return [track for view in self.views.values() for track in view.tracks]
 
+    @property
+    def in_private(self) -> bool:
+        """Someone who asked not to be remembered is here, or may have come in unseen."""
+        return self.sight.discretion.unsure_until is not None or any(track.private for track in self.tracks)
+
+    def may_keep(self, turn: TurnView) -> bool:
+        return not (self.in_private or any(track.private for track in turn.draft.scene.tracks))
+
     def track(self, track_id: str | None) -> Track | None:
         return next((track for track in self.tracks if track.id == track_id), None)
 

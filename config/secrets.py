@@ -3,12 +3,15 @@
 import re
 
 _USER_INFO = re.compile(r"(?<=://)\S*@")
-_QUERY_VALUE = re.compile(r"([?&][^\s=&]+=)([^\s&]+)")
+_NAME = r"(?<=[?&/;])[^\s=?&/;]+="
+# A value runs to the next &, since in /user=a_password=b_channel=1 nothing tells where the password ends.
+_VALUE = re.compile(rf"({_NAME})([^\s&]+)")
+_AT_IN_A_VALUE = re.compile(rf"(?<=://)\S*{_NAME}\S*@\S*")  # either side of the @ may be the secret
 
 
 def hide_secrets(text: str) -> str:
-    """Mask the credentials of any URL in `text`. Cameras take them before the host and in the query alike."""
-    return _QUERY_VALUE.sub(r"\1***", _USER_INFO.sub("***@", text))
+    """Mask the credentials of any URL in `text`. Cameras take them in the path and the query too."""
+    return _VALUE.sub(r"\1***", _USER_INFO.sub("***@", _AT_IN_A_VALUE.sub("***", text)))
 
 
 def hide_in_url(url: str) -> str:
@@ -21,6 +24,7 @@ def restore_secrets(edited: str, original: str) -> str:
     if "://" not in edited:
         return edited
     original = original.replace(" ", "%20")
-    values = {name[1:]: value for name, value in _QUERY_VALUE.findall(_USER_INFO.sub("", original))}
-    edited = re.sub(r"(?<=[?&])([^\s=&]+=)\*\*\*(?=&|$)", lambda mask: mask[1] + values[mask[1]], edited)
+    values = dict(_VALUE.findall(_USER_INFO.sub("", original)))
+    edited = re.sub(rf"({_NAME})\*\*\*(?=&|$)", lambda mask: mask[1] + values[mask[1]], edited)
+    edited = re.sub(r"(?<=://)\*\*\*$", lambda _: _AT_IN_A_VALUE.findall(original)[0], edited)
     return re.sub(r"(?<=://)\*\*\*@", lambda _: _USER_INFO.findall(original)[0], edited)

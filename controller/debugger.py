@@ -50,6 +50,10 @@ class Debugger:
     def holds(self) -> bool:
         return bool(self.state and self.state.held)
 
+    @property
+    def interferes(self) -> bool:
+        return bool(self.state and (self.state.held or self.state.forced or self.state.failed))
+
     # What the page asks for.
 
     def obey(self, page: str, order: Callable[[Debugger], None]) -> None:

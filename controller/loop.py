@@ -7,6 +7,7 @@ import contextlib
 from collections.abc import AsyncIterator, Callable, Mapping
 
 from behaviors import events
+from behaviors.sense.discretion import LINGER_SECONDS
 from behaviors.tree import build_tree, watch_another
 from config.settings import CameraSettings, Settings
 from drivers.clock import Clock
@@ -119,6 +120,7 @@ class Controller:
         if self.debugger.holds:
             self._put_off_deadlines()
         self.conversation.check_deadlines()
+        self._allow_for_missed_arrivals()
         self._woken.clear()
         if self.debugger.state:
             self._tick_in_debug_mode()
@@ -146,6 +148,15 @@ class Controller:
         now = self.clock.now()
         for turn in self.conversation.turns:
             turn.excused_seconds += now - max(self.ticked_at, turn.entered_at)
+
+    def _allow_for_missed_arrivals(self) -> None:
+        """Debug mode can stop the cameras, so nothing is kept until they have had time to look again."""
+        discretion, now = self.board.sight.discretion, self.clock.now()
+        if self.debugger.interferes and self.board.cameras:
+            discretion.unsure_until = now + LINGER_SECONDS
+        elif discretion.unsure_until and now >= discretion.unsure_until and not self.conversation.turns:
+            discretion.unsure_until = None
+            self.board.history.clear()  # or a later reply could quote it into the store
 
     def _report(self, event: events.Event) -> None:
         for listener in tuple(self.listeners):
@@ -216,6 +227,7 @@ class Controller:
             waiting_audits=len(board.sight.audits),
             dropped_audits=board.sight.dropped_audits,
             views=tuple(board.views.values()),
+            in_private=board.in_private,
             alertness=round(board.governor.alertness(self.clock.now()), 2),
             target=board.target,
             focused_camera=board.focused_camera,

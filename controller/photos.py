@@ -26,8 +26,10 @@ async def ask(
     for number, content in enumerate(contents, 1):
         name = f"Photo {number}" if contents[1:] else "The photo"
         checked.append(Photo(content, await asyncio.to_thread(photo_file.checked_type, content, name)))
-    if any(track.private for view in commands.controller.snapshot.views for track in view.tracks):
-        raise Fault("Someone in view asked that nothing be kept", "send the photo once they have left")
+    if commands.controller.snapshot.in_private:
+        raise Fault(
+            "Someone in view may have asked that nothing be kept", "send the photo once they have left"
+        )
     request = await board.store.commit(photos.queue, board.clock.wall(), question, checked)
     return await _attempt(commands, request, question or said, wants_sound)
 

@@ -113,6 +113,7 @@ class Snapshot:
     waiting_audits: int
     dropped_audits: int
     views: tuple[View, ...]
+    in_private: bool  # nothing said now is kept
     alertness: float
     target: Target | None
     focused_camera: str | None

@@ -59,6 +59,14 @@ class Preview:
     entities: int
     examples: tuple[Item, ...]
 
+    @property
+    def warning(self) -> str:
+        """Of what goes without having been chosen."""
+        count = self.kinds.get(recordings.RECORDING, 0)
+        if count in (0, self.total):
+            return ""
+        return f"Every saved flight recording goes too ({count}), because sound cannot be searched."
+
 
 @dataclass(frozen=True)
 class Forgotten:

@@ -85,6 +85,8 @@ class Desk:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in preview.kinds.items())
         _say(f"{preview.total:,} items would be erased ({kinds}), such as:" if kinds else "Nothing matches.")
         _list(_line(item.time, item.speaker, item.text or item.kind) for item in preview.examples)
+        if preview.warning:
+            _say(preview.warning)
         if preview.total and not (yes or _agrees()):
             unchanged = {"removed": 0, "remaining_traces": None, "would_remove": preview.total}
             self._report(unchanged, "Nothing was erased; --yes erases without asking.")

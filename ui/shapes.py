@@ -58,7 +58,7 @@ class Turn(BaseModel):
     source: str
     tags: list[Tag]
     stored: bool = Field(description="False while it waits for the disk, for rejected audio, and if private.")
-    private: bool = Field(False, description="Never stored: someone in view asked not to be remembered.")
+    private: bool = Field(False, description="Never stored: someone here may have asked for that.")
     audio: str | None = Field(None, description="The reply as WAV in base64, if it was asked for.")
 
     @classmethod

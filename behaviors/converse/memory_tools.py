@@ -92,7 +92,8 @@ class Forget(Action):
         if not preview.total:
             return "Nothing like that is remembered."
         board.history.forget_request = ForgetRequest(selection, turn.id, board.clock.now())
-        return f"Nothing is erased yet. Say that {preview.total} items would go for good, and ask for a yes."
+        ask = f"Nothing is erased yet. Say that {preview.total} items would go for good, and ask for a yes."
+        return f"{ask} Say this too: {preview.warning}" if preview.warning else ask
 
     def _selection(self, now: float) -> Selection:
         if sum(map(bool, (self.words, self.person, self.last_minutes))) != 1:

@@ -46,7 +46,7 @@ class Remember(Leaf):
             kept = _without_words(record) if turn.draft.off_record else record
             self.board.history.add(replace(kept, looks=()), now)
             self.board.governor.stir(now)
-            if not any(track.private for track in (*turn.draft.scene.tracks, *self.board.tracks)):
+            if self.board.may_keep(turn):
                 stored = self.board.store.write(kept)
             self.board.sight.labels_are_stale |= bool(record.facts)
         self.board.report(Remembered(record, stored))

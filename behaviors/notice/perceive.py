@@ -29,9 +29,9 @@ class Compare(Leaf):
             return self.because("noticing is switched off", Status.FAILURE)
         self._expected = {camera: self._expected.get(camera) or Expectation(now) for camera in board.views}
         changes = [c for view in board.views.values() for c in self._expected[view.camera].compare(view, now)]
-        if any(track.private for track in board.tracks):
+        if board.in_private:
             stimuli.waiting = None
-            return self.because("someone here asked not to be remembered", Status.FAILURE)
+            return self.because("someone here may have asked not to be remembered", Status.FAILURE)
         stimuli.fade(now)
         for change in changes:
             factor, reason = self._policy(change)

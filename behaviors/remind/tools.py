@@ -37,7 +37,7 @@ class SetReminder(Action):
     place: str = Field(default="", description="Where they must be seen.")
 
     async def run(self, board: Blackboard, turn: TurnView) -> str:
-        if any(track.private for track in (*turn.draft.scene.tracks, *board.tracks)):
+        if not board.may_keep(turn):
             raise UsageFault("Nothing said now is kept", "ask them to set it in the panel")
         now = board.clock.wall()
         due = wishes.parse_due(self.time, now) if self.time and not self.in_minutes else None

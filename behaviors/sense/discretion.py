@@ -12,6 +12,7 @@ LINGER_SECONDS = 10
 class Discretion:
     def __init__(self) -> None:
         self._seen_at: dict[str, float] = {}  # of private tracks
+        self.unsure_until: float | None = None  # while the cameras may have missed a private person
 
     def follow(self, tracks: Iterable[Track], now: float) -> bool:
         """True at the moment that the last private person counts as gone."""

@@ -112,7 +112,9 @@ class FlightRecorder:
     def _why_paused(self, now: float) -> str | None:
         if now < self._private_until:
             return "someone is here who asked not to be remembered"
-        return "debug mode is on" if self._controller.snapshot.debug else None
+        if self._controller.snapshot.debug:
+            return "debug mode is on"
+        return "the cameras catch up after debug mode" if self._board.in_private else None
 
     def _parts_working(self) -> frozenset[str]:
         board = self._board

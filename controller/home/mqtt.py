@@ -160,8 +160,10 @@ class Broker:
     async def _take_picture(self, _: str) -> None:
         if not (views := self._commands.controller.board.scene().views):
             raise Fault("No camera is live", "see the panel's System page")
-        if any(track.private for view in views for track in view.tracks):
-            raise Fault("Someone in view asked not to be remembered", "try again when they have left")
+        if self._commands.controller.board.in_private:
+            raise Fault(
+                "Someone in view may have asked not to be remembered", "try again when they have left"
+            )
         frame = views[0].analysed or views[0].frame  # the one in which it has looked for such a person
         await self._publish("picture", await asyncio.to_thread(to_jpeg, frame.image, PICTURE_WIDTH))
 

@@ -4,7 +4,7 @@ from config.editing import ChangedMeanwhile, Invalid, SettingsFile
 from config.faults import Fault
 from config.preferences import Preferences
 from config.schema import entries, value_at
-from config.secrets import hide_in_url
+from config.secrets import hide_in_url, restore_secrets
 from config.settings import Settings
 from controller import reconfiguring
 from models import weights
@@ -100,6 +100,22 @@ def test_a_secret_stays_when_the_address_around_it_changes(path):
     with pytest.raises(Invalid, match="type it out"):
         saved.save({("cameras", "shed", "source"): shown})
     assert hide_in_url("rtsp://ana:two w@rds@127.0.0.1/a") == "rtsp://***@127.0.0.1/a"
+
+
+@pytest.mark.parametrize(
+    ("rest", "shown"),
+    [
+        ("cam:554/user=ana_password=s3_cret_channel=1_stream=0.sdp", "cam:554/user=***"),
+        ("cam/user=ana&password=s3cret&channel=1", "cam/user=***&password=***&channel=***"),
+        ("ana:s3cret@cam/live;pwd=s3/cret", "***@cam/live;pwd=***"),
+        ("cam/user=ana_password=s3@cret_channel=1", "***"),
+        ("cam/a?password=s3@cret", "***"),
+        ("cam/Streaming/Channels/101", "cam/Streaming/Channels/101"),
+    ],
+)
+def test_a_secret_in_the_path_is_hidden_and_put_back(rest, shown):
+    assert hide_in_url(f"rtsp://{rest}") == f"rtsp://{shown}"
+    assert restore_secrets(f"rtsps://{shown}", f"rtsp://{rest}") == f"rtsps://{rest}"
 
 
 def test_an_edit_made_meanwhile_is_kept_and_never_undone(path):

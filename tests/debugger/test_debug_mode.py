@@ -3,9 +3,11 @@ from unittest import mock
 
 import pytest
 
+from behaviors.sense.discretion import LINGER_SECONDS
 from config.faults import Fault, UsageFault
 from controller.debugger import Debugger, can_force
 from tests.eyes.room import Room, person
+from tests.store.helpers import files_holding
 from tests.voice.home import voice
 
 CONVERSE = "Egg/Act/Converse"
@@ -136,6 +138,30 @@ async def test_a_failed_component_stays_failed_until_debug_mode_ends(home, debug
     await home.wait(0.1)
     assert (home.component("chat").state, status(home, "Egg/Tidy")) == ("healthy", "FAILURE")
     assert (await home.talk("Hello again")).outcome == "answered"
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        Debugger.hold,
+        lambda debugger: debugger.force("Egg/Sense", "SUCCESS"),
+        lambda debugger: debugger.fail("detector", True),
+    ],
+    ids=["held", "forced", "failed"],
+)
+async def test_nothing_is_kept_while_a_private_person_could_come_in_unseen(tmp_path, order):
+    async with Room(tmp_path).running() as room:
+        debugger = room.controller.debugger
+        debugger.begin("page")
+        assert (await room.type("Debug mode alone changes nothing.")).stored
+        order(debugger)
+        await room.say("My secret is marzipan.")
+        debugger.end()
+        await room.hear_out()
+        assert room.outcomes == ["answered", "answered"]
+        await room.idle(LINGER_SECONDS + 1)
+        assert (await room.type("What was said?")).stored and "marzipan" not in room.chat.prompt
+    assert not files_holding(room.data_dir, "marzipan")
 
 
 async def test_wrong_orders_name_their_cause(debugger):

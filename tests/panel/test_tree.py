@@ -45,6 +45,21 @@ def test_a_breakpoint_holds_a_turn_with_the_watchdog_fed_until_its_page_closes(s
     assert egg.state()["components"]["tts"]["state"] != "backoff"
 
 
+def test_debug_mode_lets_go_when_its_connection_goes_silent(egg, browse):
+    page = browse(egg, outage=True)
+    page.goto("/tree")
+    page.get_by_role("switch", name="Debug mode").click()
+    page.get_by_role("button", name="Pause").click()
+    expect(page.get_by_test_id("held")).to_contain_text("you paused it")
+
+    # As when a phone leaves the network: nothing more is sent, and nothing is closed.
+    page.evaluate(
+        "() => { socket.io.engine.transport.write = socket.io.engine.transport.doClose = () => {}; }"
+    )
+    assert egg.ask("Hello")["outcome"] == "answered"
+    expect(page.get_by_role("switch", name="Debug mode")).not_to_be_checked()
+
+
 def test_finding_folding_scrubbing_and_forgetting(egg, page):
     turn = egg.ask(HTML)
     page.goto("/tree")

@@ -52,6 +52,16 @@ async def test_forgetting_from_another_process_takes_the_ring_and_what_was_saved
     assert "marmalade" not in text(await save(home))
 
 
+async def test_the_preview_says_that_saved_recordings_go_too(tmp_path):
+    async with Room(tmp_path, cameras=()).running() as room:
+        room.commands.recorder.start()
+        await room.wait(0.1)
+        await room.type("The code is marmalade.")
+        assert "recording" not in await room.call("forget", words="marmalade")
+        await save(room)
+        assert "Every saved flight recording goes too (1)" in await room.call("forget", words="marmalade")
+
+
 async def test_forgetting_a_time_takes_a_recording_that_ends_after_it(home):
     began = home.clock.wall()
     await home.wait(1)

@@ -65,7 +65,8 @@ def _measure(shared: Path, data_dir: Path, ticks_file: Path) -> dict[str, Any]:
             voices, spans = _voices(browser, panel, rig.Bench(room, services, questions), questions, rig)
     ticks = json.loads(ticks_file.read_text())
     for tabs, figures in voices.items():
-        figures["tick_ms"] = [ms for at, ms in ticks if any(began <= at < end for began, end in spans[tabs])]
+        during = [costs for at, *costs in ticks if any(began <= at < end for began, end in spans[tabs])]
+        figures["tick_ms"], figures["tick_cpu_ms"] = map(list, zip(*during, strict=True))
     return _report(delays, ready, voices[0], voices[len(TABS)])
 
 
@@ -135,9 +136,11 @@ def _report(delays: list[float], ready: dict[str, float], alone: Figures, watche
     status = _percentile(delays, 95)
     slowest = max(ready, key=ready.__getitem__)
     tick, tick_watched = ([_percentile(each["tick_ms"], at) for at in (50, 99)] for each in (alone, watched))
+    cpu = [_percentile(alone["tick_cpu_ms"], at) for at in (50, 99)]
     rows: list[list[object]] = [
         [f"A status change to the page, {NODES} nodes", f"p95 {status:.0f} ms", "< 100 ms", status < 100],
         ["A tick, recording included", "median {} ms, p99 {} ms".format(*tick), "p99 < 2 ms", tick[1] < 2],
+        ["The same, without waits for a core or a lock", "median {} ms, p99 {} ms".format(*cpu), "", ""],
         ["The same, with five tabs open", "median {} ms, p99 {} ms".format(*tick_watched), "", ""],
         [
             f"Slowest page, {MEMORIES:,} memories",
@@ -155,11 +158,13 @@ def _report(delays: list[float], ready: dict[str, float], alone: Figures, watche
     print_table("The panel", ["Figure", "Measured", "Target", "Met"], rows)
     return {
         "status_change_ms": {"median": _percentile(delays, 50), "p95": status, "n": len(delays)},
-        "tick_ms_median_p99": {"no_tabs": tick, "five_tabs": tick_watched},
+        "tick_ms_median_p99": {"no_tabs": tick, "no_tabs_cpu": cpu, "five_tabs": tick_watched},
         "page_ready_ms": ready,
         "voice_no_tabs_five_tabs": voice,
     }
 
 
 def _percentile(values: list[float], percent: int) -> float:
+    if not values:
+        raise Fault("A figure had no samples", "run again on a quiet machine")
     return round(float(np.percentile(values, percent)), 2)

@@ -28,14 +28,14 @@ class _Flips(Question):
 
 
 def serve(ticks_file: str, nodes: str, *arguments: str) -> None:
-    ticks: list[tuple[float, float]] = []
+    ticks: list[tuple[float, float, float]] = []  # when, then ms by the clock and of its own thread
 
     class Timed(Controller):
         def tick(self) -> None:
             _grow(self, int(nodes))
-            began = time.monotonic()
+            began, used = time.monotonic(), time.thread_time()
             super().tick()
-            ticks.append((began, 1000 * (time.monotonic() - began)))
+            ticks.append((began, 1000 * (time.monotonic() - began), 1000 * (time.thread_time() - used)))
 
     vars(serving)["Controller"] = Timed
     cli.app(list(arguments), standalone_mode=False)

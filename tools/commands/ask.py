@@ -74,7 +74,7 @@ def _tell(
     if turn["outcome"] == "rejected":
         raise Fault(f"No words were heard in {audio} ({turn['reason']})", "try a clearer recording")
     if turn["private"]:
-        print("The turn is not kept: someone in view asked not to be remembered.", file=sys.stderr)
+        print("The turn is not kept: someone here may have asked not to be remembered.", file=sys.stderr)
     elif not turn["stored"]:
         print("The turn is not stored yet; `egg-controller audit` shows why.", file=sys.stderr)
     if turn["outcome"] != "answered":

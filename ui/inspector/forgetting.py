@@ -39,6 +39,8 @@ async def _agrees(preview: Preview) -> bool:
     with dialog(f"Forget {counted(preview.total, 'item')}?") as box:
         _kinds(preview.kinds)
         ui.label("The count includes all that was derived from them. This cannot be undone.").classes("quiet")
+        if preview.warning:
+            ui.label(preview.warning).classes("fault")
         with ui.element().classes("entries examples"):
             for item in preview.examples:
                 with ui.element().classes("entry"):

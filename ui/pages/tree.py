@@ -56,6 +56,7 @@ class _Page:
         self._commands, self._live = commands, live
         self._id = ui.context.client.id
         self._sent: Snapshot | None = None
+        self._asked_to_debug = False
         self._view = _View().on("ready", self._begin).on("seek", self._seek)
         self._view.on("debug", self._switch_on).on("order", self._order)
         ui.context.client.on_disconnect(self._let_go)
@@ -90,7 +91,7 @@ class _Page:
         if (debug := snapshot.debug) is None:
             return None
         shown = {name: sorted(it) if isinstance(it, frozenset) else it for name, it in vars(debug).items()}
-        return shown | {"owner": debug.owner == self._id}
+        return shown | {"owner": debug.owner == self._id, "in_private": snapshot.in_private}
 
     async def _seek(self, event: GenericEventArguments) -> None:
         past = await self._commands.past()
@@ -103,6 +104,7 @@ class _Page:
         self._view.run_method("showPast", frame | {"serial": moment.serial})
 
     async def _switch_on(self) -> None:
+        self._asked_to_debug = True
         with telling_faults():
             await self._commands.debug(self._id, lambda debugger: debugger.begin(self._id))
 
@@ -112,8 +114,7 @@ class _Page:
             await self._commands.debug(self._id, lambda debugger: order(debugger, *arguments))
 
     async def _let_go(self) -> None:
-        debug = self._commands.controller.debugger.state
-        if debug and debug.owner == self._id:
+        if self._asked_to_debug:  # the order may still be on its way
             with contextlib.suppress(Fault):  # it was switched off, and another page has it now
                 await self._commands.debug(self._id, Debugger.end)
 

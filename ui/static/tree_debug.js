@@ -8,6 +8,7 @@ export const DebugBar = {
     <section v-if="debug" class="debug-bar tools" aria-label="Debug mode">
       <b>Debug mode</b>
       <span class="grow" role="status" data-testid="held">{{ status }} {{ debug.notice }}</span>
+      <span v-if="debug.in_private" class="quiet" title="Someone who asked not to be remembered may be here">Turns are not kept</span>
       <template v-if="debug.owner">
         <button v-for="[words, ...undo] in changes" class="undo" :aria-label="'Remove: ' + words"
           @click="model.order(...undo)">{{ words }} ✕</button>

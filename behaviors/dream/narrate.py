@@ -22,7 +22,7 @@ from .sleep import Stage
 NARRATE = prompt_file(__package__, "narrate.md")
 RESEARCH = prompt_file(__package__, "research.md")
 CLOSING = prompt_file(__package__, "closing.md")  # a small model heeds what it read last
-CAST_TOKENS = 120
+CAST_TOKENS = 120  # the names are in the form, and again in the closing words
 TITLE_TOKENS = 50
 LARGEST_PART_TOKENS = 6000  # whatever the context, so that one request stays short
 
@@ -56,7 +56,7 @@ class NarrateDays(Stage):
     def _room(self) -> int:
         """It must not depend on what is read, or every amendment would cut the days anew."""
         room = room_for_evidence(self.board, forms.narrative(1, ["x"]), NARRATE, forms.NARRATIVE_TOKENS)
-        room -= constitution.MOST_TOKENS + CAST_TOKENS + TITLE_TOKENS + tokens(CLOSING)
+        room -= constitution.MOST_TOKENS + 2 * CAST_TOKENS + TITLE_TOKENS + tokens(CLOSING)
         room -= self.board.settings.dreams.lookups * (lookups.RESULT_TOKENS + 5)
         if room < 2 * reducer.LINE_TOKENS:
             raise Fault("The chat model's context is too small to narrate in", "raise chat.context_tokens")
@@ -71,9 +71,9 @@ class NarrateDays(Stage):
             ledger = "\n".join(["Background, not of this day:", *(each.text for each in records), "", ledger])
         instructions = f"{NARRATE}\n\n{await constitution.in_force(board)}"
         form = forms.narrative(len(part.lines), list(cast))
-        if not (
-            told := await self.answer(form, instructions, f"{ledger}\n\n{CLOSING}", forms.NARRATIVE_TOKENS)
-        ):
+        people = " and ".join(name for name, who in cast.items() if who.is_person) or "anyone"
+        evidence = f"{ledger}\n\n{CLOSING.format(people=people)}"
+        if not (told := await self.answer(form, instructions, evidence, forms.NARRATIVE_TOKENS)):
             board.dreams.failed(digests[number - 1])
             return
         passages = (*dict.fromkeys(_passages(told, part)), *records)

@@ -30,7 +30,12 @@ def build_tree(board: Blackboard) -> Behaviour:
             "Sense",
             *(_watch(board, camera) for camera in board.cameras),
             sequence("Name", naming.Stale(board), naming.LookUp(board), memory=True),
-            sequence("Keep the world", world.RecordChanges(board), places.DropStale(board, placed), world.EmbedKinds(board)),
+            sequence(
+                "Keep the world",
+                world.RecordChanges(board),
+                places.DropStale(board, placed),
+                world.EmbedKinds(board),
+            ),
             sequence("Attend", attend.Choose(board), attend.Focus(board)),
             perceive.Compare(board),
             _hear_the_room(board),

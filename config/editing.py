@@ -59,7 +59,9 @@ class SettingsFile:
             if value_at(now.settings, key) not in (value_at(self.settings, key), value)
         ]:
             remedy = "save again to replace that with yours, or discard yours"
-            raise ChangedMeanwhile(f"Not saved, since {', '.join(contested)} changed in the file meanwhile", remedy)
+            raise ChangedMeanwhile(
+                f"Not saved, since {', '.join(contested)} changed in the file meanwhile", remedy
+            )
         now.with_edits(edits)
         text = round_trip.edited(now._content, now._with_secrets(edits))
         if _plain(parse(text.encode(), self.path)[1]) != now._edited_values(edits)[0]:

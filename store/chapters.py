@@ -109,7 +109,11 @@ def confirm(ledger: Ledger, day: Day, digests: Sequence[str]) -> list[int]:
 def history(between: tuple[str, str] | None = None) -> list[tuple[Day, bool]]:
     """Every day, oldest first, and whether its narrative is whole and up to date."""
     whole = set(rows("SELECT day, mark FROM chapter WHERE shown GROUP BY 1, 2 HAVING count(*) = max(parts)"))
-    return [(day, (day.date, day.mark) in whole) for day in days.survey(between)]
+    found = {day.date: (day, (day.date, day.mark) in whole) for day in days.survey(between)}
+    for date, mark in whole:
+        if not between or between[0] <= date <= between[1]:  # all its evidence may have expired
+            found.setdefault(date, (Day(date, 0, mark, (0, 0), (0, 0)), True))
+    return [found[date] for date in sorted(found)]
 
 
 def summaries() -> dict[str, str]:

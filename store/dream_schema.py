@@ -44,3 +44,11 @@ class Portrait(Table):
 
     class Meta:
         primary_key = CompositeKey("evidence", "model")
+
+
+class Lapse(Table):
+    """When the sources of a narrative or document happened, of those that have expired."""
+
+    evidence = _belongs_to(Evidence, primary_key=True)
+    earliest = FloatField()
+    latest = FloatField()

@@ -7,7 +7,7 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ import peewee
 
 from config.faults import UsageFault
 
-from . import identity, inspector, lineage, recordings, room_map
+from . import identity, inspector, lineage, outliving, points, recordings, room_map
 from .database import column, db, insert, rows
 from .inspector import Item
 from .language import STOPWORDS, words
@@ -89,6 +89,8 @@ class _Plan:
     evidence: list[int]
     entities: list[str]
     phrases: list[str]
+    chosen: list[int]  # the rest of the evidence goes because it rests on these
+    pattern: str  # empty unless words are being forgotten
 
 
 def preview(selection: Selection) -> Preview:
@@ -105,7 +107,10 @@ def forget(ledger: Ledger, selection: Selection) -> Erasure:
             json.dumps(plan.evidence),
         )
         if plan.evidence:
+            edits = _innocent_edits(plan)
             lineage.erase(ledger, plan.evidence, plan.entities)
+            for edit in edits:
+                points.make_again(ledger, edit, lambda line: plan.pattern and _search(plan.pattern)(line))
             for entity in plan.entities:
                 insert(Retired, if_new=True, digest=retired_digest(entity))
             State.update(forgets=State.forgets + 1).execute()
@@ -113,6 +118,16 @@ def forget(ledger: Ledger, selection: Selection) -> Erasure:
     with contextlib.suppress(peewee.OperationalError):  # the scan tells, and the next tidy tries again
         scrub()
     return Erasure(summary, [*plan.phrases, *texts])
+
+
+def _innocent_edits(plan: _Plan) -> list[points.Edit]:
+    """What was typed in the panel stays, unless it is itself what is being forgotten."""
+    return [
+        edit
+        for edit in points.edits_among(set(plan.evidence))
+        if edit.version.subject not in plan.entities
+        and (plan.pattern or int(edit.version.id) not in plan.chosen)
+    ]
 
 
 def scrub() -> None:
@@ -133,24 +148,27 @@ def checkpoint() -> bool:
 def _plan(selection: Selection) -> _Plan:
     entities: list[str] = []
     phrases: list[str] = []
+    pattern = ""
     match selection:
         case Person(name):
-            entities, phrases, chosen = _person(name.strip())
+            entities, phrases, pattern, chosen = _person(name.strip())
             chosen += room_map.changed_since() if chosen else []
         case Span(since, until):
             # A name from an import or a rename lasts as long as its entity does.
             sql = "SELECT id FROM evidence WHERE time >= ? AND time < ? AND (kind != ? OR turn IS NOT NULL)"
             chosen = column(f"{sql} AND kind != ?", since, until, Kind.NAME, Kind.OPT_OUT)
             chosen += room_map.changed_since(since) + recordings.saved_since(since)
+            chosen += outliving.resting_on_lapsed(since, until)
         case Matching(text):
-            phrases = [text.strip()]
-            chosen = _holding(_pattern(text, "(?:e?s|e?d|ing)?"))
+            phrases, pattern = [text.strip()], _pattern(text, "(?:e?s|e?d|ing)?")
+            chosen = _holding(pattern)
         case Items(ids):
             chosen = list(filter(None, map(Ledger.existing, ids)))
-    return _Plan(lineage.descendants([*chosen, *recordings.going_with(chosen)]), entities, phrases)
+    evidence = lineage.descendants([*chosen, *recordings.going_with(chosen)])
+    return _Plan(evidence, entities, phrases, chosen, pattern)
 
 
-def _person(name: str) -> tuple[list[str], list[str], list[int]]:
+def _person(name: str) -> tuple[list[str], list[str], str, list[int]]:
     found = column("SELECT id FROM entity WHERE id = ?", name) or identity.called(name, or_first_name=True)
     entities = list(dict.fromkeys(member for entity in found for member in identity.group(entity)))
     names = list(dict.fromkeys([name, *(had for entity in found for had in identity.names(entity))]))
@@ -176,7 +194,8 @@ def _person(name: str) -> tuple[list[str], list[str], list[int]]:
         " AND kind = ? AND subject_id NOT IN (SELECT value FROM json_each(?))",
         *(identity.PERSON, json.dumps(entities)),
     )
-    return entities, names, [*involved, *set(_holding("|".join(patterns))).difference(namesakes)]
+    pattern = "|".join(patterns)
+    return entities, names, pattern, [*involved, *set(_holding(pattern)).difference(namesakes)]
 
 
 def _name_pattern(name: str) -> str:
@@ -204,9 +223,13 @@ def _like(edge: str) -> str:
     )
 
 
+def _search(pattern: str) -> Callable[[str], object]:
+    return re.compile(pattern, re.IGNORECASE).search
+
+
 def _holding(pattern: str) -> list[int]:
     """The evidence with a match in any column of words, of any table."""
-    search = re.compile(pattern, re.IGNORECASE).search
+    search = _search(pattern)
     return [
         evidence
         for table, field in _columns(Words)

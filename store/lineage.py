@@ -49,11 +49,14 @@ def _parents(table: str) -> set[str]:
     )
 
 
-def descendants(evidence: Iterable[int]) -> list[int]:
-    """These, whatever was derived from them, and the rest of any turn whose utterance is among them."""
+def descendants(evidence: Iterable[int], sparing: str = "FALSE") -> list[int]:
+    """These, whatever was derived from them, and the rest of any turn whose utterance is among them.
+
+    A derivation that meets the condition `sparing` is not followed.
+    """
     return column(
         "WITH RECURSIVE doomed(id) AS (SELECT value FROM json_each(?)"
-        " UNION SELECT evidence_id FROM derivation JOIN doomed ON source_id = doomed.id"
+        f" UNION SELECT evidence_id FROM derivation JOIN doomed ON source_id = doomed.id WHERE NOT {sparing}"
         " UNION SELECT part.id FROM doomed JOIN turn ON turn.evidence_id = doomed.id"
         " JOIN evidence AS part ON part.turn = turn.id) SELECT id FROM doomed",
         json.dumps(list(evidence)),

@@ -159,7 +159,9 @@ class Recorder:
             if recalled := self._ledger.existing(hit.id):
                 insert(Influence, evidence=heard, recalled=recalled, score=hit.score)
                 sources.append(recalled)
-        if turn.reply and len(sources) > len(turn.evidence):  # else it rests on something just forgotten
+        sources += filter(None, map(self._ledger.existing, turn.consulted))
+        is_whole = len(sources) > len(turn.evidence) + len(turn.consulted)  # else one was just forgotten
+        if turn.reply and is_whole:
             for earlier in turn.history:
                 sql = "SELECT id FROM evidence WHERE turn = ? AND +kind IN (?, ?)"
                 sources += column(sql, earlier, Kind.SAID, Kind.REPLY)

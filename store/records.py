@@ -89,6 +89,7 @@ class TurnRecord:
     facts: tuple[Fact, ...] = ()  # what the model's memory tools asked to keep
     looks: tuple[LookRecord, ...] = ()
     photo_request: str | None = None  # the id of the one that it tried to answer
+    consulted: tuple[str, ...] = ()  # ids of the documents in the prompt; forgetting one takes this reply too
 
 
 @dataclass(frozen=True)

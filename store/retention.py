@@ -7,11 +7,13 @@ from dataclasses import dataclass
 
 from config.settings import MemorySettings
 
-from . import forgetting, lineage, room_map
+from . import forgetting, lineage, outliving, room_map
 from .database import FILE_NAME, column, db, rows
 from .document_schema import DOCUMENT
+from .documents import BY_HAND
 from .ledger import Ledger
 from .mind_schema import NOTICE, REMINDER, REVIEW
+from .reminders import OWED
 from .schema import GALLERY, Kind
 from .world import upkeep as world
 
@@ -42,17 +44,19 @@ def expired(age: float, limits: MemorySettings) -> list[int]:
     )
     old = room_map.with_summaries(column(raw, age - limits.raw_media_hours * HOUR))
     old += world.expired(age - limits.unnamed_days * DAY)
-    return old + lineage.descendants(column(passing, age - limits.unnamed_days * DAY))
+    return old + outliving.expiring_with(column(passing, age - limits.unnamed_days * DAY))
 
 
 def strangers(age: float, limits: MemorySettings) -> list[str]:
-    """Long unseen, as are all their aliases, and with no name or note on any of them."""
+    """Long unseen, as are all their aliases, and with no name, note, typed profile or owed reminder."""
     return column(
         "WITH RECURSIVE kept(id) AS (SELECT id FROM entity WHERE age >= ?"
         " UNION SELECT subject_id FROM claim WHERE subject_id IS NOT NULL"
+        " UNION SELECT subject_id FROM document WHERE subject_id IS NOT NULL AND author = ?"
+        " UNION SELECT recipient_id FROM reminder WHERE recipient_id IS NOT NULL AND state = ?"
         " UNION SELECT iif(entity_id = kept.id, target_id, entity_id) FROM alias JOIN kept"
         " ON kept.id IN (entity_id, target_id) WHERE NOT undone) SELECT id FROM entity WHERE id NOT IN kept",
-        age - limits.unnamed_days * DAY,
+        *(age - limits.unnamed_days * DAY, BY_HAND, OWED),
     )
 
 
@@ -64,9 +68,10 @@ def tidy(ledger: Ledger, limits: MemorySettings) -> Tidied:
             f" AND kind IN {_OF_AN_ENTITY} AND entity_id IN (SELECT value FROM json_each(?))",
             json.dumps(unnamed),
         )
-        old = expired(ledger.age, limits) + lineage.descendants(theirs)
+        old = expired(ledger.age, limits) + outliving.expiring_with(theirs)
         if old or unnamed:
-            lineage.erase(ledger, old, unnamed)
+            with outliving.handing_down(old):
+                lineage.erase(ledger, old, unnamed)
     ledger.media.unsettled = True
     ledger.settle_media()
     with ledger.transaction():

@@ -32,6 +32,7 @@ class Draft:
     evidence: tuple[Hit, ...] = ()
     found: list[Hit] = field(default_factory=list)  # what the model searched for itself
     history: tuple[str, ...] = ()  # the ids of the earlier turns in the prompt
+    consulted: set[str] = field(default_factory=set)  # and of the documents
     clauses: asyncio.Queue[str | None] = field(default_factory=asyncio.Queue)  # `None` ends the reply
     written: list[str] = field(default_factory=list)  # the clauses since the last follow-up
     follow_ups: list[Message] = field(default_factory=list)  # after the prompt: tool calls and their results

@@ -109,6 +109,7 @@ class Reply(Stage):
 
     def _request(self, turn: TurnView, draft: Draft, only: Collection[str] | None) -> ChatRequest:
         board = self.board
+        draft.consulted.update(board.mind.consulted(draft.scene))
         situation = Situation(
             words=with_descriptions(draft),
             wall_time=board.clock.wall(),

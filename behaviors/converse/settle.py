@@ -87,6 +87,7 @@ def _record(turn: TurnView, addressed: bool) -> TurnRecord:
         direction_degrees=draft.scene.direction_degrees,
         addressed=addressed,
         history=draft.history,
+        consulted=tuple(draft.consulted),
         audio=encode(kept_audio.samples, MICROPHONE_RATE, "FLAC") if kept_audio else None,
         looks=tuple(draft.looks) if reply else (),  # a newer turn voids an answer that was not yet heard
         photo_request=draft.photo_request,

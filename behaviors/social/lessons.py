@@ -1,4 +1,4 @@
-"""How a lesson changes a document. Both documents are plain lines, so that a person can edit them."""
+"""How a lesson changes a document."""
 
 from __future__ import annotations
 
@@ -6,16 +6,15 @@ from typing import Literal
 
 from pydantic import Field
 
-from store.documents import MOST_BRIEF_CHARACTERS, Draft, Version
+from store.documents import Draft, Version
 from store.language import words
+from store.points import PREFIXES, SUGGESTED, brief_of
 from store.reviews import PROFILE, STRATEGY, Exchange
 
 from ..think.asking import Form
 
 LINES_OF_A_KIND = 6
 LEAST_QUOTED_WORDS = 2
-PREFIXES = {"preference": "Prefers: ", "pattern": "Pattern: ", "doubt": "Doubt: ", "strategy": "- "}
-SUGGESTED = "Suggested: "  # a line that stays out of the prompts until a person takes this word away
 
 
 class Lesson(Form):
@@ -53,18 +52,6 @@ def revisions(lesson: Lesson, read: Exchange, time: float, author: str, trusted:
     if lesson.kind == "strategy" or (lesson.kind == "preference" and not read.known_by_sight):
         revise(STRATEGY, read.strategy, PREFIXES["strategy"], None)
     return drafts
-
-
-def brief_of(text: str) -> str:
-    """The whole lines that fit a prompt: the newest first, but wishes before patterns and doubts."""
-    lines = [line.removeprefix(PREFIXES["strategy"]).strip() for line in reversed(text.splitlines())]
-    lines = [line for line in lines if line and not line.startswith(SUGGESTED)]
-    lines.sort(key=lambda line: line.startswith((PREFIXES["pattern"], PREFIXES["doubt"])))
-    brief = ""
-    for line in lines:
-        longer = f"{brief} {line if line[-1] in '.!?' else line + '.'}".strip()
-        brief = longer if len(longer) <= MOST_BRIEF_CHARACTERS or not brief else brief
-    return brief
 
 
 def _with_line(text: str, prefix: str, point: str, replaces: str) -> str:

@@ -49,6 +49,11 @@ class Mind:
             if (profile := self.known.profiles.get(person)) and profile.brief
         ]
 
+    def consulted(self, scene: Scene) -> list[str]:
+        """The ids of the versions that those notes quote."""
+        profiles = (self.known.profiles.get(track.profile) for track in scene.tracks if track.is_entity)
+        return [version.id for version in (*self.known.documents, *profiles) if version and version.brief]
+
     def advise(self, situation: Situation, now: float) -> Situation:
         notes = self.notes_on(situation.scene)
         if question := self.open_question(now):

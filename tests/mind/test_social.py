@@ -32,6 +32,16 @@ async def test_an_unknown_speakers_wish_joins_the_strategy_until_its_turn_is_for
     assert "short answers" not in blind.chat.prompt
 
 
+async def test_a_reply_is_forgotten_with_a_document_in_its_prompt(blind):
+    await blind.type(PREFERENCE)
+    await learned(blind)
+    await blind.pass_time(1900, 100)  # so that the wish is no longer in the history
+    await blind.type("Hello")
+    assert (await blind.store.turns())[0].reply
+    await blind.store.forget(Matching("keep your answers"))
+    assert [(turn.heard, turn.reply) for turn in await blind.store.turns()] == [("Hello", "")]
+
+
 async def test_a_profile_is_for_one_person_and_needs_them_to_be_alone(home):
     await home.enter(ANN, SAM)
     await home.tell(PREFERENCE)

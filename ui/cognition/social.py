@@ -6,11 +6,11 @@ from functools import partial
 
 from nicegui import ui
 
-from behaviors.social.lessons import SUGGESTED, brief_of
 from config.faults import UsageFault
 from controller.commands import Commands
 from store import documents, social
 from store.documents import BY_HAND, Draft, Version
+from store.points import SUGGESTED, brief_of
 from store.social import Dossier, Reviewed, Revision
 
 from ..inspector import dialogs

@@ -107,7 +107,8 @@ class _Page:
     async def refresh(self) -> None:
         with self._page, telling_faults():
             query = self._store.query
-            dates, summaries = list(await query(days.calendar))[::-1], await query(chapters.summaries)
+            summaries = await query(chapters.summaries)
+            dates = sorted({*await query(days.calendar), *summaries}, reverse=True)
             self._themes = {theme.key: theme for theme in await query(themes.themes)}
             versions = {name: await query(documents.versions, name) for name in (*DOCUMENTS, CONSTITUTION)}
             dates = self._wanted(dates)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import math
 import time
 from collections.abc import Callable
@@ -25,6 +26,7 @@ WATCHED_SECONDS = 2.0
 UNWATCHED_FRAME_SECONDS = 0.25
 UNDECODABLE_SECONDS = 2.5
 JPEG_QUALITY = 80
+_CHECK_SECONDS = 0.1
 
 _ROTATIONS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
@@ -56,6 +58,14 @@ class Camera(ThreadedDevice):
         self._file: Path | None = None
         self._frame: Frame | None = None
         self._asked_at = -math.inf
+        self._first_read_due = math.inf
+
+    async def __aenter__(self) -> Camera:
+        watchdog = asyncio.create_task(self._abandon_a_late_first_read())
+        try:
+            return await super().__aenter__()
+        finally:
+            watchdog.cancel()
 
     def latest(self) -> Frame | None:
         """The newest frame, upright, or None unless the camera is open. Any thread may ask."""
@@ -67,10 +77,8 @@ class Camera(ThreadedDevice):
         if "://" in source:
             kind, self._capture = "network stream", captures.open_stream(source, self._name)
         elif device := v4l2.device_path(source):
-            kind, self._capture = (
-                str(device),
-                captures.open_device(device, self._name, self._settings.capture_size),
-            )
+            kind, size = str(device), self._settings.capture_size
+            self._capture = captures.open_device(device, self._name, size, self._read_first)
         else:
             self._file = Path(source).expanduser()
             kind = self._file.name
@@ -80,6 +88,21 @@ class Camera(ThreadedDevice):
         self.description = f"{kind}, {width:.0f}x{height:.0f}"
         self._decoded_at = self._now()
         self._publish(self._decoded_at)
+
+    def _read_first(self, capture: cv2.VideoCapture) -> bool:
+        self._first_read_due = self._now() + captures.READ_SECONDS
+        grabbed = capture.grab()
+        self._first_read_due = math.inf
+        return grabbed
+
+    async def _abandon_a_late_first_read(self) -> None:
+        """A read that is stuck in the kernel ignores OpenCV's timeout. Only the read is held to one,
+        since a sound camera can be slow to open."""
+        while self._first_read_due == math.inf or self._now() < self._first_read_due:  # noqa: ASYNC110
+            await asyncio.sleep(_CHECK_SECONDS)
+        self._error = captures.no_picture(self._name)
+        self._stopping.set()
+        self._opened.set()
 
     def _step(self) -> None:
         if self._file:

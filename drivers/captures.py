@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import errno
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -18,6 +19,8 @@ from . import v4l2
 DEVICE_MODES = ((640, 480, 30), (640, 480, 15), (320, 240, 15))  # width, height, frames a second
 STREAM_OPEN_SECONDS = 8  # opening waits for a key frame, and those can be seconds apart
 READ_SECONDS = 3
+
+FirstRead = Callable[[cv2.VideoCapture], bool]  # `grab`, by a caller that wants to time it
 
 # Both libraries print addresses, and a line for every damaged packet. OpenCV 4.8 has no `utils.logging`.
 getattr(cv2.utils, "logging", cv2).setLogLevel(0)
@@ -40,13 +43,17 @@ _DEVICE_TROUBLES = {
 }
 
 
-def open_device(path: Path, name: str, size: tuple[int, int] | None = None) -> cv2.VideoCapture:
+def no_picture(name: str) -> Fault:
+    return Fault(f"{name} opens but gives no picture", "replug it, or try another cable")
+
+
+def open_device(path: Path, name: str, size: tuple[int, int] | None, read: FirstRead) -> cv2.VideoCapture:
     """A V4L2 camera, in the largest mode that its USB bus has room for."""
     wanted = [(*size, 30), (*size, 15)] if size else []
     smaller = [mode for mode in DEVICE_MODES if not size or mode[0] < size[0]]
     for mode in wanted + smaller:
         try:
-            return _open_in_mode(path, name, mode)
+            return _open_in_mode(path, name, mode, read)
         except OSError as error:
             refusal = error
             if refusal.errno != errno.ENOSPC:
@@ -56,19 +63,18 @@ def open_device(path: Path, name: str, size: tuple[int, int] | None = None) -> c
     raise Fault(f"{name} {cause}", remedy)
 
 
-def _open_in_mode(path: Path, name: str, mode: tuple[int, int, int]) -> cv2.VideoCapture:
+def _open_in_mode(path: Path, name: str, mode: tuple[int, int, int], read: FirstRead) -> cv2.VideoCapture:
     if not v4l2.capabilities(path).is_camera:
         raise Fault(f"{name} names a video node that gives no pictures", "try the node numbered one lower")
     capture = cv2.VideoCapture(str(path), cv2.CAP_V4L2)
-    for setting, value in zip(
-        _MODE_SETTINGS, mode, strict=True
-    ):  # forcing a pixel format breaks some cameras
+    # Forcing a pixel format breaks some cameras.
+    for setting, value in zip(_MODE_SETTINGS, mode, strict=True):
         capture.set(setting, value)
-    if capture.grab():
+    if read(capture):
         return capture
     capture.release()
     v4l2.try_streaming(path)  # OpenCV does not say why it failed
-    raise Fault(f"{name} opens but gives no picture", "replug it, or try another cable")
+    raise no_picture(name)
 
 
 def open_stream(url: str, name: str) -> cv2.VideoCapture:

@@ -8,7 +8,7 @@ from ..blackboard import Blackboard
 from ..gate import Refused
 from ..nodes import Leaf
 from .actions import focus_camera
-from .attention import Attention
+from .attention import Attention, Voice
 
 
 class Choose(Leaf):
@@ -16,12 +16,13 @@ class Choose(Leaf):
 
     def __init__(self, board: Blackboard) -> None:
         super().__init__(board)
-        self._attention = Attention({camera.id: camera.yaw_degrees for camera in board.settings.cameras})
+        self._attention = Attention()
 
     def update(self) -> Status:
         board, now = self.board, self.board.clock.now()
         talking = any(turn.state != "rejected" for turn in board.conversation.turns)
-        voice = board.direction_degrees if talking else None
+        direction = board.direction_degrees if talking else None
+        voice = None if direction is None else Voice(direction, board.calibration)
         board.target = self._attention.choose(board.views.values(), now, board.focused_camera, voice)
         if talking:
             board.sight.spoke_at = now

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..scene import View
+from ..world.calibration import Calibration
 from . import shapes
 from .track import Track
 
@@ -25,7 +26,6 @@ LOYALTY = 0.1  # what a rival must win by, so that attention does not flicker
 HABITUATION_SECONDS = 20
 RECOVERY_HALF_LIFE_SECONDS = 600
 NOVEL = 0.9  # enough to make it alert
-FIELD_OF_VIEW_DEGREES = 60
 VOICE_SPREAD_DEGREES = 35
 
 
@@ -38,12 +38,21 @@ class Target:
     reasons: tuple[str, ...] = ()  # the weightiest first
 
 
+@dataclass(frozen=True)
+class Voice:
+    direction_degrees: float
+    calibration: Calibration
+
+    def nearness(self, camera: str, track: Track) -> float:
+        apart = self.calibration.from_sound(camera, (track.box[0] + track.box[2]) / 2, self.direction_degrees)
+        return 0 if apart is None else max(0, 1 - apart / VOICE_SPREAD_DEGREES)
+
+
 class Attention:
     """It tires of what stays in view, and recovers while that is away."""
 
-    def __init__(self, yaws: Mapping[str, float | None]) -> None:
+    def __init__(self) -> None:
         self.found_novelty = False
-        self._yaws = yaws
         self._habits: dict[object, float] = {}
         self._at: float | None = None
         self._target: Target | None = None
@@ -53,12 +62,12 @@ class Attention:
         views: Iterable[View],
         now: float,
         focused: str | None = None,
-        voice_degrees: float | None = None,
+        voice: Voice | None = None,
     ) -> Target | None:
         seen = [(view.camera, track) for view in views for track in view.tracks]
         self._habituate({_kind(*each) for each in seen}, now)
         self.found_novelty = any(1 - self._habits[_kind(*each)] >= NOVEL for each in seen)
-        targets = [self._score(camera, track, camera == focused, voice_degrees) for camera, track in seen]
+        targets = [self._score(camera, track, camera == focused, voice) for camera, track in seen]
         current = self._target and self._target.entity
         self._target = max(
             (target for target in targets if target.priority >= MIN_PRIORITY),
@@ -79,11 +88,11 @@ class Attention:
             if kind in present or habit > 0.01
         }
 
-    def _score(self, camera: str, track: Track, focused: bool, voice_degrees: float | None) -> Target:
+    def _score(self, camera: str, track: Track, focused: bool, voice: Voice | None) -> Target:
         cues = {
             "person": track.is_person,
             "novelty": 1 - self._habits[_kind(camera, track)],
-            "voice": self._towards(camera, track, voice_degrees),
+            "voice": voice.nearness(camera, track) if voice and track.is_person else 0,
             "waving": track.bearing.waving,
             "gaze": track.bearing.gaze == "device",
             "surprise": track.surprise,
@@ -93,13 +102,6 @@ class Attention:
         parts = {cue: WEIGHTS[cue] * strength for cue, strength in cues.items()}
         reasons = sorted((cue for cue in parts if parts[cue] >= 0.05), key=lambda cue: -parts[cue])
         return Target(camera, track.id, track.label, round(min(1, sum(parts.values())), 2), tuple(reasons))
-
-    def _towards(self, camera: str, track: Track, voice_degrees: float | None) -> float:
-        """Directions rise counter-clockwise seen from above, which is leftwards in the picture."""
-        if not track.is_person or voice_degrees is None or (yaw := self._yaws.get(camera)) is None:
-            return 0
-        direction = yaw + FIELD_OF_VIEW_DEGREES * (0.5 - (track.box[0] + track.box[2]) / 2)
-        return max(0, 1 - abs((direction - voice_degrees + 180) % 360 - 180) / VOICE_SPREAD_DEGREES)
 
 
 def _kind(camera: str, track: Track) -> object:

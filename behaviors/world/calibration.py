@@ -46,7 +46,7 @@ class Calibration:
             degrees = edge.offset + edge.sense * degrees
         for edge in reversed(self._path(target)):
             degrees = edge.sense * (degrees - edge.offset)
-        return (degrees + 180) % 360 - 180
+        return _wrapped(degrees)
 
     def yaw(self, camera: str) -> float:
         return self.convert(0, camera, DEVICE)
@@ -62,12 +62,22 @@ class Calibration:
             return None
         return 0.5 - math.tan(math.radians(angle)) / self._width
 
+    def from_sound(self, camera: str, across: float, direction: float) -> float | None:
+        """Degrees between a place in the picture and a sound, if the camera was measured against those."""
+        if self.mountings[camera].parent != MICROPHONE:
+            return None
+        return abs(_wrapped(self.bearing(camera, across) - self.convert(direction, MICROPHONE, DEVICE)))
+
     @property
     def _width(self) -> float:
         return 2 * math.tan(math.radians(self.field_of_view_degrees / 2))
 
     def _path(self, frame: str) -> list[Mounting]:
         return [] if frame == DEVICE else [self.mountings[frame], *self._path(self.mountings[frame].parent)]
+
+
+def _wrapped(degrees: float) -> float:
+    return (degrees + 180) % 360 - 180
 
 
 def _device_number(camera: str) -> float:

@@ -6,10 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 from behaviors.scene import View
-from behaviors.sense.attention import Attention
+from behaviors.sense.attention import Attention, Voice
 from behaviors.sense.bearing import Bearing
 from behaviors.sense.track import Track
 from behaviors.sense.tracking import Tracker
+from behaviors.world.calibration import Calibration
 from config.faults import Fault
 from config.settings import CameraSettings, Settings
 from controller.eyes import LENSES
@@ -79,17 +80,29 @@ def test_surprise_is_the_error_of_a_prediction():
 def test_each_cue_draws_attention(cue):
     one = Track("one", "person", (0.1, 0.1, 0.4, 0.9), 1, 0, 0)
     views = [View("door", None, (one, replace(one, id="other", **cue)))]
-    assert Attention({}).choose(views, 0).entity == "other"
+    assert Attention().choose(views, 0).entity == "other"
 
 
 def test_it_tires_of_a_thing_and_recovers_while_that_is_away():
-    attention, views = Attention({}), [View("door", None, (Track("a", "cup", (0, 0, 0.2, 0.2), 1, 0, 0),))]
+    attention, views = Attention(), [View("door", None, (Track("a", "cup", (0, 0, 0.2, 0.2), 1, 0, 0),))]
     assert attention.choose(views, 0).reasons == ("novelty",)
     assert attention.choose(views, 60) is None
     attention.choose([], 70)
     assert attention.choose(views, 70) is None
     attention.choose([], 7200)
     assert attention.choose(views, 7200)
+
+
+@pytest.mark.parametrize(
+    ("world", "direction"),
+    [({}, 114.8), ({"microphone_clockwise": True}, 65.2), ({"field_of_view_degrees": 120}, 144.2)],
+)
+def test_a_voice_is_placed_by_the_lens_and_the_microphones_sense(world, direction):
+    cameras = [{"id": "desk", "source": "a", "yaw_degrees": 90}, {"id": "unmeasured", "source": "b"}]
+    voice = Voice(direction, Calibration.of(Settings(world=world, cameras=cameras), ["desk", "unmeasured"]))
+    on_the_left = Track("one", "person", (0, 0, 0.2, 1), 1, 0, 0)
+    assert voice.nearness("desk", on_the_left) == pytest.approx(1, abs=0.01)
+    assert voice.nearness("unmeasured", on_the_left) == 0
 
 
 async def test_a_voice_turns_it_to_the_other_camera(tmp_path):

@@ -83,6 +83,17 @@ async def test_a_camera_that_opens_and_gives_no_frame_is_a_fault_beside_the_othe
         await bus.step("abc", 0.5)
 
 
+async def test_a_first_read_that_blocks_is_noticed_in_three_seconds(bus):
+    async with bus.running() as room:
+        await bus.step("bc")
+        await until(lambda: bus.nodes["a"].reads)
+        await bus.step("bc", 2)
+        assert not room.board.cameras["a"].fault_text
+        await bus.step("bc", 1)
+        assert "gives no picture" in await until(lambda: room.board.cameras["a"].fault_text)
+        await bus.step("abc", 0.5)
+
+
 async def test_the_third_camera_on_a_full_bus_names_the_bandwidth_and_the_others_stay_live(bus):
     bus.nodes["c"].bandwidth = 0
     async with bus.running() as room:

@@ -25,6 +25,7 @@ class Node:
     errors: dict = field(default_factory=dict)  # ioctl to errno
     pictures: queue.Queue = field(default_factory=queue.Queue)
     mode: dict = field(default_factory=dict)
+    reads: int = 0  # begun
     conversions: int = 0
     captures_open: int = 0
 
@@ -80,6 +81,7 @@ class Capture:
     def grab(self):
         if self.node.refusal(0xC0145608) or self.node.refusal(0x40045612):
             return False
+        self.node.reads += 1
         self.picture = self.node.pictures.get()
         return self.picture is not None
 

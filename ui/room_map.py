@@ -24,7 +24,7 @@ from .settings.form import link_to
 
 PLY_PATH = "/api/map.ply"
 LOOK_EVERY_SECONDS = 2  # in the store, since a command may put a map there too
-OFF = "The live map is off."
+OFF = "The live map is off. To switch it on, set map.enabled; a restart fetches its model."
 
 
 def map_routes(commands: Commands) -> APIRouter:

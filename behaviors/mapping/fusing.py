@@ -6,7 +6,7 @@ from ..world.axes import turned
 from .frames import DepthFrame
 from .grid import Grid
 from .room_map import RoomMap
-from .summary import summarise
+from .summary import is_disputed, summarise
 
 
 class Fusion:
@@ -15,8 +15,9 @@ class Fusion:
         if saved and (earlier := RoomMap.from_bytes(saved)).basis == basis:
             self._grid.go_on_from(earlier)
 
-    def add(self, frame: DepthFrame, stride: int) -> tuple[bytes, str]:
-        """The map to save, and its summary."""
+    def add(self, frame: DepthFrame, stride: int) -> tuple[bytes, str, bool]:
+        """The map to save, its summary, and whether the map still goes against this frame."""
         grid, home, before = self._grid, turned(0), self._grid.odds.copy()
         grid.integrate(frame, stride)
-        return grid.as_map(home, self._basis).to_bytes(), summarise(grid, home, before)
+        content = grid.as_map(home, self._basis).to_bytes()
+        return content, summarise(grid, home, before), is_disputed(grid, before)

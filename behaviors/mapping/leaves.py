@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from config.faults import Fault, as_fault
@@ -19,6 +20,7 @@ from ..sense import shapes
 from ..world.axes import turned
 from .estimates import Estimate
 from .places import Places
+from .second_looks import GAP_SHARE, SecondLooks
 
 FUSION = f"{__package__}.fusing:Fusion"  # by name, since importing it loads the compiler
 FUSION_SECONDS = 180  # the first time, it compiles
@@ -35,6 +37,8 @@ class Survey:
     settings: MapSettings = field(default_factory=MapSettings)
     basis: str = ""
     mapped_at: dict[str, float] = field(default_factory=dict)
+    second_looks: dict[str, SecondLooks] = field(default_factory=lambda: defaultdict(SecondLooks))
+    began_at: float = -math.inf  # the last frame of any camera
     rest_until: float = -math.inf
     failures: int = 0  # in a row
     fault: Fault | None = None
@@ -91,17 +95,37 @@ class Due(SurveyLeaf, Question):
 
     def why_not(self) -> str | None:
         board, survey, now = self.board, self.survey, self.board.clock.now()
-        view = min(board.views.values(), key=lambda view: survey.mapped_at.get(view.camera, -math.inf))
-        last, interval = survey.mapped_at.get(view.camera, -math.inf), survey.settings.interval_seconds
-        if now < survey.rest_until or not (
-            board.is_due(last, interval) or now - last >= MOST_STRETCH * interval
-        ):
+        views = sorted(board.views.values(), key=lambda view: survey.mapped_at.get(view.camera, -math.inf))
+        in_turn = self._has_its_turn(views[0], now)
+        if not (view := views[0] if in_turn else next((v for v in views if self._saw_change(v, now)), None)):
             return f"the last try failed. {str(survey.fault)[:-1]}" if survey.fault else "no camera is due"
+        if board.sight.trackers[view.camera].doubts_a_person:  # with no track yet, they would be mapped
+            return "someone may be coming in"
         if shortage := board.depth.part and board.depth.part.why_not_now():
             return shortage
-        survey.view = view
-        survey.rest()  # from the start, so that a job which speech keeps stopping is not always begun again
+        # Counted from the start, so that a job which speech keeps stopping is not always begun again.
+        survey.view, survey.began_at = view, now
+        if in_turn:
+            survey.rest()
+        else:
+            survey.second_looks[view.camera].spend(now, survey.settings.interval_seconds)
         return None
+
+    def _has_its_turn(self, view: View, now: float) -> bool:
+        survey = self.survey
+        last, interval = survey.mapped_at.get(view.camera, -math.inf), survey.settings.interval_seconds
+        overdue = now - last >= MOST_STRETCH * interval
+        return now >= survey.rest_until and (overdue or self.board.is_due(last, interval))
+
+    def _saw_change(self, view: View, now: float) -> bool:
+        survey, interval = self.survey, self.survey.settings.interval_seconds
+        if survey.failures or view.camera not in survey.mapped_at:
+            return False
+        moved_at = self.board.sight.moved_at.get(view.camera, -math.inf)
+        wanted = survey.second_looks[view.camera].is_due(
+            now, interval, survey.mapped_at[view.camera], moved_at
+        )
+        return wanted and now - survey.began_at >= GAP_SHARE * interval
 
 
 class Depth(SurveyLeaf, Job):
@@ -155,5 +179,6 @@ class Fuse(SurveyLeaf, Job):
         frame = await asyncio.to_thread(estimate.frame, reach, people + survey.private_zones(view.camera))
         arguments = resolution.voxel_metres, reach, survey.basis, await shelf.content()
         async with Worker(FUSION, *arguments, niceness=NICENESS, timeout_seconds=FUSION_SECONDS) as child:
-            content, summary = await child.call("add", frame, resolution.stride)
+            content, summary, disputed = await child.call("add", frame, resolution.stride)
+        survey.second_looks[view.camera].disputed = disputed
         return await shelf.replace(survey.forgets, self.board.clock.wall(), summary, content)

@@ -29,9 +29,20 @@ def summarise(grid: Grid, home: Pose, before: NDArray[np.int16] | None = None) -
         now = grid.odds[: len(before)]  # what was unknown is a discovery, and no change
         for verb, changed in (("appeared", (before < 0) & (now > 0)), ("went", (before > 0) & (now <= 0))):
             counts = np.bincount(_directions(seen_from_home(changed)), minlength=1)
-            if counts.max() >= max(LEAST_VOXELS, LEAST_CHANGE_SQUARE_METRES / grid.voxel_metres**2):
+            if counts.max() >= _least_change(grid):
                 sentences.append(f"Something {verb}: {DIRECTIONS[counts.argmax()]}.")
     return " ".join(sentences)
+
+
+def is_disputed(grid: Grid, before: NDArray[np.int16]) -> bool:
+    """The latest frame saw through what is still occupied, or saw something in what is still free."""
+    now = grid.odds[: len(before)]
+    against = ((now < before) & (now > 0)) | ((now > before) & (now < 0))
+    return bool(np.count_nonzero(against) >= _least_change(grid))
+
+
+def _least_change(grid: Grid) -> float:
+    return max(LEAST_VOXELS, LEAST_CHANGE_SQUARE_METRES / grid.voxel_metres**2)
 
 
 def _nearest(points: Points) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from behaviors.mapping.room_map import RoomMap
+from behaviors.mapping.second_looks import SAVED_FRAMES, SecondLooks
 from config.faults import Fault
 from config.settings import MemorySettings
 from config.zones import Zone
@@ -139,6 +140,31 @@ async def test_a_distance_is_taken_back_when_its_track_moves(tmp_path):
         found = {each.presence.kind: each for each in (await room.store.world.outlook(0)).ranked}
         assert [found[kind].value("distance") for kind in ("person", "cup")] == [None, 2.1]
         assert not found["person"].conflicts and not await room.store.verify()
+
+
+async def test_a_thing_that_is_taken_away_is_looked_at_again_until_it_has_cleared(tmp_path):
+    room = MappedRoom(tmp_path)
+    wall = room.depth.metres.copy()
+    room.depth.metres[18:54, 24:72] = 1.02
+    room.door.show(cup())
+    async with room.running(with_line=False):
+        await room.idle(30, step=1)
+        assert len(room.depth.requests) == 1 and (await room.map()).points[:, 2].min() < 1.1
+        room.depth.metres = wall
+        room.door.show()
+        await room.idle(60, step=1)
+        assert (await room.map()).points[:, 2].min() > 2
+        await room.idle(100, step=1)
+        assert len(room.depth.requests) == 4  # one hit takes three misses, and then it rests
+
+
+def test_a_map_that_never_agrees_takes_no_more_second_looks_than_were_saved():
+    looks, taken = SecondLooks(disputed=True), []
+    for now in range(0, 3600, 15):
+        if looks.is_due(now, 180, now, 0):
+            looks.spend(now, 180)
+            taken.append(now)
+    assert taken[SAVED_FRAMES - 1] == 120 and len(taken) < SAVED_FRAMES + 3600 / 180
 
 
 async def test_speech_stops_depth(tmp_path):

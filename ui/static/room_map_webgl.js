@@ -1,9 +1,10 @@
 // Voxels as cubes, in one instanced call. Only the three faces towards the eye are drawn, as a fan around
-// their corner. A crowded map is drawn as squares, and fewer of them while it moves where WebGL is software.
+// their corner. A crowded map is drawn as squares, and where WebGL is software it moves as fewer
+// of them, on fewer pixels.
 
 const BUDGETS = {
-  hardware: { stillCubes: Infinity, movingCubes: 50_000, movingSquares: Infinity },
-  software: { stillCubes: 30_000, movingCubes: 1_000, movingSquares: 40_000 },
+  hardware: { stillCubes: Infinity, movingCubes: 50_000, movingSquares: Infinity, movingPixelRatio: Infinity },
+  software: { stillCubes: 30_000, movingCubes: 1_000, movingSquares: 20_000, movingPixelRatio: 0.5 },
 };
 const SOFTWARE = /swiftshader|llvmpipe|basic render/i;
 const MOST_SKIPPED = 21; // an attribute's stride must stay under 256 bytes
@@ -77,7 +78,7 @@ export function webglPainter(canvas, redraw) {
       upload(COLOUR, voxels.colours);
       uploaded = voxels;
     }
-    const ratio = Math.min(devicePixelRatio, MOST_PIXEL_RATIO);
+    const ratio = Math.min(devicePixelRatio, MOST_PIXEL_RATIO, moving ? budget.movingPixelRatio : Infinity);
     const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * ratio));
     if (canvas.width != width || canvas.height != height) Object.assign(canvas, { width, height });
     gl.viewport(0, 0, width, height);

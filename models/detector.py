@@ -6,6 +6,7 @@ import asyncio
 import math
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 from typing import cast
 
 import cv2
@@ -47,13 +48,22 @@ async def open_yolo(name: str, threshold: float = YOLO_CONFIDENCE) -> AsyncItera
         yield _HostedDetector(worker, checkpoint.stem, await worker.call("describe"), _to_yolo_size)
 
 
+@dataclass
+class _Batch:
+    task: asyncio.Task[list[list[Detection]]] = field(init=False)
+    images: list[Image] = field(default_factory=list)
+    waiters: int = 0
+
+
 class _HostedDetector:
-    """Frames that arrive together, or while the child is busy, go to it as one batch."""
+    """Frames that arrive together, or while the child is busy, go to it as one batch.
+
+    A batch that nobody waits for any more is stopped.
+    """
 
     def __init__(self, worker: Worker, name: str, hardware: str, resize: Callable[[Image], Image]) -> None:
         self._worker, self._resize = worker, resize
-        self._waiting: list[Image] = []
-        self._next: asyncio.Task[list[list[Detection]]] | None = None
+        self._next: _Batch | None = None
         self._busy = asyncio.Lock()
         self.description = f"{name} ({hardware})"
 
@@ -64,16 +74,25 @@ class _HostedDetector:
 
     async def detect(self, image: Image) -> Sequence[Detection]:
         """Most confident first."""
-        place = len(self._waiting)
-        self._waiting.append(image)
-        if self._next is None:
-            self._next = asyncio.create_task(self._run_batch())
-            self._next.add_done_callback(lambda task: task.cancelled() or task.exception())
-        return (await asyncio.shield(self._next))[place]
+        if (batch := self._next) is None:
+            batch = self._next = _Batch()
+            batch.task = asyncio.create_task(self._run(batch.images))
+            batch.task.add_done_callback(lambda task: task.cancelled() or task.exception())
+        place = len(batch.images)
+        batch.images.append(image)
+        batch.waiters += 1
+        try:
+            return (await asyncio.shield(batch.task))[place]
+        finally:
+            batch.waiters -= 1
+            if not batch.waiters:
+                batch.task.cancel()
+                if self._next is batch:
+                    self._next = None
 
-    async def _run_batch(self) -> list[list[Detection]]:
+    async def _run(self, images: list[Image]) -> list[list[Detection]]:
         async with self._busy:
-            images, self._waiting, self._next = self._waiting, [], None
+            self._next = None
             # Shrunk here, so that little has to cross to the child.
             small = await asyncio.to_thread(lambda: [self._resize(image) for image in images])
             return await self._worker.call("detect", small)

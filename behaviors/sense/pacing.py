@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from drivers.camera import Frame
+from models.roles import Box
 
 from .sentinel import Sentinel
 from .tracking import CONFIRMING_SIGHTINGS, GONE_AFTER_MISSES, GONE_AFTER_SECONDS
@@ -51,6 +52,11 @@ class Pacing:
         if self._sentinel and not following and waited * alertness < self._interval:
             return "nothing has changed"
         return None
+
+    @property
+    def movement(self) -> Box | None:
+        """In the frame last asked about."""
+        return self._sentinel.movement if self._sentinel else None
 
     def looked(self, now: float) -> None:
         """A pass starts on the frame last asked about."""

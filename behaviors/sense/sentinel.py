@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from models.roles import Image
+from models.roles import Box, Image
 
 WIDTH = 64
 LEAST_CHANGE = 10  # grey levels; less is noise or the exposure drifting
@@ -25,10 +25,12 @@ class Sentinel:
         self._expected: NDArray[np.float32] = np.empty((0, WIDTH), np.float32)
         self._ordinary_change = np.zeros_like(self._expected)
         self._seen_at = 0.0
+        self.movement: Box | None = None  # around what was surprising in the last picture
 
     def surprised(self, image: Image, now: float) -> bool:
         grey = _tiny_grey(image)
         elapsed, self._seen_at = max(0.0, now - self._seen_at), now
+        self.movement = None
         if grey.shape != self._expected.shape:
             self._expected, self._ordinary_change = grey, np.zeros_like(grey)
             return True
@@ -37,7 +39,15 @@ class Sentinel:
         self._expected += (grey - self._expected) * _blend(elapsed, SETTLING_SECONDS)
         # One picture after a long gap must not be taken for all that time's habit.
         self._ordinary_change += (change - self._ordinary_change) * _blend(min(elapsed, 1), LEARNING_SECONDS)
-        return bool(np.count_nonzero(unusual) > SURPRISING_SHARE * unusual.size)
+        if np.count_nonzero(unusual) > SURPRISING_SHARE * unusual.size:
+            left, top, width, height = cv2.boundingRect(unusual.view(np.uint8))
+            self.movement = (
+                left / WIDTH,
+                top / len(grey),
+                (left + width) / WIDTH,
+                (top + height) / len(grey),
+            )
+        return self.movement is not None
 
 
 def _blend(elapsed: float, time_constant: float) -> float:

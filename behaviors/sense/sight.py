@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from models import sight
-from models.roles import Detector, Image
+from models.roles import Box, Detector, Image
 
 from .discretion import Discretion
 from .tracking import Tracker
@@ -47,6 +47,8 @@ class Comparison:
 @dataclass
 class Sight:
     trackers: dict[str, Tracker] = field(default_factory=dict)
+    movement: dict[str, Box | None] = field(default_factory=dict)  # by camera, in its frame at the detector
+    moved_at: dict[str, float] = field(default_factory=dict)
     discretion: Discretion = field(default_factory=Discretion)
     spoke_at: float = -math.inf
     detector_rests_until: float = -math.inf  # during a conversation

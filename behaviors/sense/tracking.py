@@ -14,7 +14,7 @@ from . import shapes
 from .track import Track
 
 CONFIRMING_SIGHTINGS = 3
-SURE_OF_A_PERSON = 0.97  # enough to confirm at first sight; otherwise a person takes a second
+SURE_OF_A_PERSON = 0.97  # enough to confirm at first sight; otherwise it takes movement or a second
 # Both must hold, so that one miss is ridden out however slow the passes are, and a flicker however fast.
 GONE_AFTER_MISSES = 2
 GONE_AFTER_SECONDS = 1.5
@@ -59,9 +59,10 @@ class _Candidate:
         self.sightings += 1
         self.misses = 0
 
-    def is_convincing(self) -> bool:
+    def is_convincing(self, movement: Box | None) -> bool:
         if self.track.is_person:
-            return self.sightings > 1 or self.track.confidence >= SURE_OF_A_PERSON
+            moves = bool(movement and not self.misses and shapes.shared_area(self.track.box, movement))
+            return moves or self.sightings > 1 or self.track.confidence >= SURE_OF_A_PERSON
         return self.sightings >= CONFIRMING_SIGHTINGS
 
     def is_gone(self, now: float) -> bool:
@@ -105,14 +106,23 @@ class Tracker:
             for each in self._candidates
         )
 
-    def update(self, detections: Sequence[Detection], now: float, image: Image | None = None) -> Changes:
+    def update(
+        self,
+        detections: Sequence[Detection],
+        now: float,
+        image: Image | None = None,
+        movement: Box | None = None,
+    ) -> Changes:
+        """`movement` stands for the second sight of a person who is alone, since that would cost a pass."""
         unmatched, rescued = self._match(detections, now, image)
         left = tuple(each.track for each in self._candidates if each.confirmed and each.is_gone(now))
         self._candidates = [each for each in self._candidates if not each.is_gone(now)]
         for new in unmatched:
             track = Track(uuid.uuid4().hex, new.label, new.box, new.confidence, now, now, new.outline, image)
             self._candidates.append(_Candidate(replace(track, steady=1)))
-        entering = [each for each in self._candidates if not each.confirmed and each.is_convincing()]
+        if sum(each.track.is_person for each in self._candidates) > 1:
+            movement = None  # it may be the other's
+        entering = [each for each in self._candidates if not each.confirmed and each.is_convincing(movement)]
         for candidate in entering:
             candidate.confirmed = True
             self._introduce(candidate)

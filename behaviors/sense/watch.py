@@ -24,6 +24,7 @@ from .tracking import Changes, Tracker
 # A low priority is not enough beside speech: a busy core still wakes the audio threads late.
 REST_PER_BUSY_SECOND = 4
 LONGEST_REST_SECONDS = 4
+STALE_SECONDS = 10  # a view this old has its pass whoever waits, or endless talk would blind it
 
 # For the flight recorder: the camera and the frame that the detector is asked about.
 LOOKING: ContextVar[tuple[str, Frame] | None] = ContextVar("looking", default=None)
@@ -120,15 +121,28 @@ class Due(EyeLeaf, Question):
 class Detect(EyeLeaf, Job):
     title = "Detect"
 
+    def update(self) -> Status:
+        board = self.board
+        task, view = self.tasks().get(self.name), board.views.get(self.eye.camera)
+        recent = view and view.analysed and board.clock.now() - view.analysed.at < STALE_SECONDS
+        if task and not task.done() and recent and board.someone_waits:
+            return self.because("it gave way to someone who is waiting for an answer", Status.FAILURE)
+        return super().update()
+
     async def start(self) -> None:
-        board, began = self.board, self.board.clock.now()
-        self.eye.pacing.looked(began)
-        LOOKING.set((self.eye.camera, self.eye.frame))
-        async with board.detector.use() as detector:
-            self.eye.detections = await detector.detect(self.eye.frame.image)
-        now = board.clock.now()
-        rest = min(REST_PER_BUSY_SECOND * (now - began), LONGEST_REST_SECONDS)
-        board.sight.detector_rests_until = now + rest
+        board, eye, began = self.board, self.eye, self.board.clock.now()
+        eye.pacing.looked(began)
+        board.sight.movement[eye.camera] = eye.pacing.movement
+        if eye.pacing.movement:
+            board.sight.moved_at[eye.camera] = began
+        LOOKING.set((eye.camera, eye.frame))
+        try:
+            async with board.detector.use() as detector:
+                eye.detections = await detector.detect(eye.frame.image)
+        finally:
+            now = board.clock.now()
+            rest = min(REST_PER_BUSY_SECOND * (now - began), LONGEST_REST_SECONDS)
+            board.sight.detector_rests_until = now + rest
 
 
 class Track(EyeLeaf):
@@ -140,7 +154,9 @@ class Track(EyeLeaf):
         board.report(Seen(eye.camera, labels))
         view = board.views.get(eye.camera) or View(eye.camera, eye.frame, ())
         board.views[eye.camera] = replace(view, analysed=eye.frame)
-        changes = eye.tracker.update(eye.detections, eye.frame.at, eye.frame.image)
+        changes = eye.tracker.update(
+            eye.detections, eye.frame.at, eye.frame.image, board.sight.movement[eye.camera]
+        )
         eye.record(changes)
         for before, after in changes.rescued:
             if board.lenses.can_compare and after.is_person and after.is_entity:

@@ -135,10 +135,11 @@ class Player:
             case on_tape.Heard(_, pcm, levels, voiced):
                 blocks = from_pcm(pcm).reshape(-1, MICROPHONE_FRAME)
                 controller.hearing.hear(list(map(SoundFrame, blocks, levels, voiced)))
-            case on_tape.Shown(_, camera, taken_at, jpeg):
+            case on_tape.Shown(_, camera, taken_at, jpeg, movement):
                 self._frames[camera] = Frame(photo_file.decode(jpeg) if jpeg else _BLANK, taken_at)
                 controller.board.sight.detector_rests_until = float("-inf")
                 await self._tick_until(lambda: self._calls.find("detector", camera))
+                controller.board.sight.movement[camera] = movement
             case on_tape.Answer():
                 await self._answer(entry)
             case on_tape.Sent():

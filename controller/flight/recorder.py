@@ -182,7 +182,8 @@ class FlightRecorder:
         if self._ring and self._board.settings.identity.enabled:  # or nothing of a person may be stored
             step = math.ceil(frame.image.shape[1] / PICTURE_WIDTH)  # far cheaper than a smooth resize
             jpeg = to_jpeg(np.ascontiguousarray(frame.image[::step, ::step]), PICTURE_WIDTH)
-        shown = self._looking[camera] = tape.Shown(self._now(), camera, frame.at, jpeg)
+        movement = self._board.sight.movement[camera]
+        shown = self._looking[camera] = tape.Shown(self._now(), camera, frame.at, jpeg, movement)
         self._ring.add(shown, len(jpeg))
 
     def _answered(self, part: str, who: TurnView | str, value: tape.Value, question: str = "") -> None:

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, NaiveDatetime, with_config
 
 from config.world import WorldSettings
 from config.zones import Zone
-from models.roles import Detection, ToolCall, Transcript
+from models.roles import Box, Detection, ToolCall, Transcript
 
 MOST_SAMPLES = 30_000_000  # of all the sound that is kept only as a length
 AS_JSON = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", allow_inf_nan=False, defer_build=True)
@@ -43,6 +43,7 @@ class Shown:
     camera: str
     taken_at: float
     jpeg: bytes
+    movement: Box | None = None  # as the sentinel saw it
     kind: Literal["shown"] = "shown"
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from pathlib import Path
 
-from .torch_setup import imagenet_batch, quickest_hardware
+from .torch_setup import imagenet_batch, make_cancellable, quickest_hardware
 
 # isort: split
 import torch
@@ -29,6 +29,7 @@ class Detr:
         config.use_pretrained_backbone = False
         self._model = DetrForObjectDetection.from_pretrained(folder, config=config).eval()
         _fold_batch_norms(self._model)
+        make_cancellable(self._model)
         self._model.to(self._device, self._precision, memory_format=torch.channels_last)
 
     def describe(self) -> str:

@@ -33,7 +33,7 @@ def imagenet_batch(images: list[Image]) -> torch.Tensor:
 
 
 def make_cancellable(model: torch.nn.Module) -> None:
-    """A cancelled call stops at the next linear layer."""
+    """A cancelled call stops at the next linear or convolutional layer."""
     for layer in model.modules():
-        if isinstance(layer, torch.nn.Linear):
+        if isinstance(layer, torch.nn.Linear | torch.nn.Conv2d):
             layer.register_forward_pre_hook(lambda *_: checkpoint())

@@ -196,6 +196,6 @@ async def test_a_capture_size_is_asked_for_with_no_pixel_format(dev, bandwidth, 
 async def test_a_camera_whose_pictures_never_decode_is_a_fault(dev, monkeypatch):
     monkeypatch.setattr(Capture, "retrieve", lambda _: (False, None))
     dev.plug(0).send(*range(5))
-    async with camera("0", partial(next, itertools.count())) as door:
-        with pytest.raises(Fault, match="only damaged pictures"):
+    with pytest.raises(Fault, match="only damaged pictures"):  # on opening, if the thread is quick
+        async with camera("0", partial(next, itertools.count())) as door:
             await door.watch(lambda: None)

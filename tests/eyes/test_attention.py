@@ -10,6 +10,7 @@ from behaviors.sense.attention import Attention, Voice
 from behaviors.sense.bearing import Bearing
 from behaviors.sense.track import Track
 from behaviors.sense.tracking import Tracker
+from behaviors.sense.watch import STALE_SECONDS
 from behaviors.world.calibration import Calibration
 from config.faults import Fault
 from config.settings import CameraSettings, Settings
@@ -242,3 +243,30 @@ async def test_a_slow_detector_rests_during_a_conversation_and_the_view_stays_ne
         await room.visit(person())
         assert await passes_while(room.wait) >= 9
         assert 2 <= await passes_while(lambda seconds: room.say("Well.", voice(seconds))) <= 4
+
+
+async def test_a_doubtful_person_who_moves_needs_one_pass_and_one_who_does_not_needs_two(tmp_path):
+    async def passes_to_enter(moving):
+        await room.visit(seconds=30)
+        room.door.show(moving)
+        room.door.found = [replace(person(), confidence=0.5)]
+        room.detector.requests.clear()
+        await room.wait_until(lambda: room.board.tracks)
+        return len(room.detector.requests)
+
+    async with Room(tmp_path).running() as room:
+        assert [await passes_to_enter(moving) for moving in (person(), cup())] == [1, 2]
+
+
+@pytest.mark.parametrize(("view_age", "stops"), [(1, True), (STALE_SECONDS, False)])
+async def test_a_pass_stops_when_someone_waits_unless_the_view_is_stale(tmp_path, view_age, stops):
+    async with Room(tmp_path).running() as room:
+        await room.visit(person())
+        room.detector.may_answer.clear()
+        room.chat.may_answer.clear()
+        await room.idle(view_age)
+        [detect] = [node for node in room.controller.tree.iterate() if node.name == "Detect"]
+        [task] = detect.tasks().values()
+        await room.say("Hello.")
+        await room.wait_until(lambda: room.chat.requests)
+        assert task.cancelled() == stops

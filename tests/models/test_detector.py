@@ -1,3 +1,4 @@
+import asyncio
 import csv
 import os
 import signal
@@ -16,6 +17,7 @@ from drivers.video_file import VideoFile
 from models import weights
 from models.detector import DETR_CONFIDENCE, MODEL, open_detector
 from tests.shared import shared
+from tests.waiting import until
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -58,6 +60,25 @@ async def test_six_people_come_and_go(detector):
 @pytest.mark.parametrize("shape", [(2160, 3840), (640, 360), (1, 1), (2, 4000)])
 async def test_a_blank_picture_of_any_shape_holds_nobody(detector, shape):
     assert not await detector.detect(np.zeros((*shape, 3), np.uint8))
+
+
+async def test_a_batch_is_stopped_once_nobody_waits_for_it(detector):
+    def start():
+        return [asyncio.create_task(detector.detect(np.zeros((36, 64, 3), np.uint8))) for _ in range(2)]
+
+    leaving, staying = start()
+    await asyncio.sleep(0)
+    leaving.cancel()
+    assert await staying == []
+
+    callers = start()
+    await asyncio.sleep(0)
+    batch = detector._next.task
+    await until(lambda: detector._worker._inboxes or batch.done())
+    for caller in callers:
+        caller.cancel()
+    await asyncio.wait([batch])
+    assert batch.cancelled() and await asyncio.gather(*start()) == [[], []]
 
 
 async def test_it_gives_way_to_speech_and_its_death_is_a_fault(detector):

@@ -117,6 +117,15 @@ async def test_a_missing_answer_is_a_difference_and_not_a_hang(home):
     assert difference.replayed == "did nothing more"
 
 
+async def test_a_doubtful_person_whom_movement_let_in_enters_in_the_replay_too(room):
+    await room.visit(seconds=4)
+    await room.visit(replace(person(), confidence=0.5), seconds=0.25)
+
+    difference, events = await replay(await saved_tape(room))
+
+    assert difference is None and [event["type"] for event in events].count("person_entered") == 1
+
+
 async def test_the_minute_may_begin_with_someone_in_view(room, monkeypatch):
     await room.visit(person(), seconds=66)
     await room.visit(seconds=4)

@@ -30,7 +30,7 @@ from .report import controller_in, from_rig, print_table, rig_clips
 MEMORIES = 100_000
 NODES = 200
 WATCH_SECONDS = 12
-QUESTIONS_A_BLOCK = 7
+QUESTIONS_A_BLOCK = 6
 BLOCKS = (0, 5, 5, 0)  # tabs open; in this order, a drift favours neither
 TABS = ("/tree", "/", "/voice", "/system", "/vision")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
@@ -53,6 +53,7 @@ def run(shared: Path) -> dict[str, Any]:
 def _measure(shared: Path, data_dir: Path, ticks_file: Path) -> dict[str, Any]:
     rig = from_rig(shared, "voice_bench")
     voice, *questions = rig_clips(shared)
+    questions.sort(key=lambda question: len(question.samples))  # they are spoken in real time
     services = rig.Services(voice.samples)
     paced = {"backend": "openai", "url": services.url, "model": "paced"}
     settings = dict.fromkeys(("asr", "chat", "tts"), paced)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from nicegui import ui
+from nicegui import background_tasks, ui
 from nicegui.events import GenericEventArguments
 
 from behaviors.sense.sight import Lenses
@@ -57,6 +57,8 @@ class _Page:
         self._id = ui.context.client.id
         self._sent: Snapshot | None = None
         self._asked_to_debug = False
+        # Begun while the browser loads its scripts, since the first reading of the source takes a while.
+        self._first_access = background_tasks.create(self._read_access())
         self._view = _View().on("ready", self._begin).on("seek", self._seek)
         self._view.on("debug", self._switch_on).on("order", self._order)
         ui.context.client.on_disconnect(self._let_go)
@@ -68,12 +70,15 @@ class _Page:
             lambda _: self._send(self._live.snapshot),
         )
         self._live.reload(lambda snapshot: snapshot.shape, self._send_access)
+        await self._first_access
         await self._send_access()
 
-    async def _send_access(self) -> None:
+    async def _read_access(self) -> dict[str, Any]:
         controller = self._commands.controller
-        access = await asyncio.to_thread(_access, controller, controller.snapshot.shape)
-        self._view.run_method("setAccess", access)
+        return await asyncio.to_thread(_access, controller, controller.snapshot.shape)
+
+    async def _send_access(self) -> None:
+        self._view.run_method("setAccess", await self._read_access())
 
     def _send(self, snapshot: Snapshot) -> None:
         sent, self._sent, clock = self._sent, snapshot, self._commands.controller.clock

@@ -113,7 +113,7 @@ export const TreeView = {
       </div>
       <div class="window" ref="window" @pointerdown="press" @pointermove="drag" @wheel="wheel">
         <ul class="sheet" ref="sheet" role="tree" aria-label="The behavior tree" @keydown="key" :style="size">
-          <Branch :shape="model.plan.shape" :depth="0" />
+          <Branch v-if="width" :shape="model.plan.shape" :depth="0" />
         </ul>
       </div>
       <div class="quiet legend-line">
@@ -132,6 +132,7 @@ export const TreeView = {
     return { view: this.view };
   },
 
+  // The branches wait for the width, or each would be built again when it moved to its column.
   mounted() {
     this.resizing = new ResizeObserver(() => (this.width = this.$refs.window.offsetWidth));
     this.resizing.observe(this.$refs.window);

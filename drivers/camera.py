@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
+from typing import TypeVar, cast
 
 import cv2
 import numpy as np
@@ -21,6 +21,7 @@ from . import captures, v4l2
 from .threaded import ThreadedDevice
 
 Image = NDArray[np.uint8]  # height, width, BGR
+_Camera = TypeVar("_Camera", bound="Camera")
 
 WATCHED_SECONDS = 2.0
 UNWATCHED_FRAME_SECONDS = 0.25
@@ -60,7 +61,7 @@ class Camera(ThreadedDevice):
         self._asked_at = -math.inf
         self._first_read_due = math.inf
 
-    async def __aenter__(self) -> Camera:
+    async def __aenter__(self: _Camera) -> _Camera:
         watchdog = asyncio.create_task(self._abandon_a_late_first_read())
         try:
             return await super().__aenter__()

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import platformdirs
 from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 
@@ -41,7 +42,8 @@ class Chat:
         self._markers = set(self._tokenizer.get_added_tokens_decoder())
         self._llama = Llama(folder, self._capacity)
         can_judge = config["hidden_size"] >= NARROWEST_MODEL
-        self._chooser = Chooser(self._llama, self._tokenizer) if can_judge else None
+        shelf = platformdirs.user_cache_path("egg") / "examples"
+        self._chooser = Chooser(self._llama, self._tokenizer, shelf) if can_judge else None
         self._llama.logits_after(self.prompt([Message("system", "Warming up.")]))
 
     def prompt(self, messages: Sequence[Message], with_example: bool = True) -> list[int]:
@@ -81,6 +83,10 @@ class Chat:
     @functools.cached_property
     def _forms(self) -> FormFiller:
         return FormFiller(self._llama, self._tokenizer, self._end)
+
+    def study(self, examples: str) -> Iterator[None]:
+        if self._chooser:
+            yield from self._chooser.study(examples)
 
     def call_for(self, case: Case, offered: Collection[str]) -> str:
         return self._chooser.call_for(case, offered) if self._chooser else ""

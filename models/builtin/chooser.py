@@ -6,7 +6,8 @@ It names the kind of the words, in one token, and writes a call only if it is su
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -24,9 +25,14 @@ _EXAMPLE = re.compile(r"-> (?P<kind>\w+)(?: (?P<tool>\w+)\()?")
 class Chooser:
     """It has a cache of its own, so the examples and the conversation are each read once."""
 
-    def __init__(self, llama: Llama, tokenizer: Tokenizer) -> None:
+    def __init__(self, llama: Llama, tokenizer: Tokenizer, shelf: Path) -> None:
+        self._shelf = shelf
         self._llama = llama.twin()
         self._tokenizer = tokenizer
+
+    def study(self, examples: str) -> Iterator[None]:
+        if len(tokens := self._encode(examples.rstrip())[:-1]) < self._llama.capacity:
+            yield from self._llama.start_from(tokens, self._shelf)
 
     def call_for(self, case: Case, offered: Collection[str]) -> str:
         """The text of a call, or nothing."""

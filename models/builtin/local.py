@@ -11,7 +11,7 @@ from config.settings import AsrSettings, ChatSettings, ServiceSettings, SoundsSe
 from .. import manifest, weights
 from ..admission import AdmittingRecogniser, Decode, Hearing
 from ..prompted_tools import as_notes, parse_call
-from ..roles import ChatRequest, Samples, SoundLabel, Speech, ToolCall
+from ..roles import Case, ChatRequest, Samples, SoundLabel, Speech, ToolCall
 from ..worker import Worker
 
 _Backend = TypeVar("_Backend", bound="_Hosted")
@@ -78,13 +78,19 @@ class BuiltinChat(_Hosted):
 
     async def stream(self, request: ChatRequest) -> AsyncGenerator[str | ToolCall, None]:
         if request.case and request.tools:
-            text = await self.worker.call("call_for", request.case, [tool.name for tool in request.tools])
+            text = await self.call_for(request.case, [tool.name for tool in request.tools])
             if call := parse_call(text, request.tools):
                 yield call
                 return
         async with contextlib.aclosing(self.worker.stream("reply", as_notes(request))) as pieces:
             async for piece in pieces:
                 yield piece
+
+    async def call_for(self, case: Case, offered: Sequence[str]) -> str:
+        async with contextlib.aclosing(self.worker.stream("study", case.examples)) as progress:
+            async for _ in progress:
+                pass
+        return await self.worker.call("call_for", case, offered)
 
 
 class BuiltinSynthesiser(_Hosted):

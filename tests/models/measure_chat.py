@@ -68,7 +68,7 @@ async def count_calls(chat):
                 as_case(Situation(words, 0, Scene(), over_reply=over_reply), []),
                 time.perf_counter(),
             )
-            calls[words] = await chat.worker.call("call_for", case, offered)
+            calls[words] = await chat.call_for(case, offered)
             delays += [] if calls[words] else [time.perf_counter() - start]
         right = sum(call.partition("(")[0] == tool for call in calls.values())
         print(

@@ -51,8 +51,20 @@ def case(words, over_reply=False):
     return as_case(Situation(words, 0, Scene(), over_reply=over_reply), [])
 
 
-def test_a_tool_is_chosen_by_example_and_only_if_it_is_offered(folder):
-    chooser = Chooser(Llama(folder, 2048), Tokenizer.from_file(str(folder / "tokenizer.json")))
+def new_chooser(folder, shelf):
+    return Chooser(Llama(folder, 2048), Tokenizer.from_file(str(folder / "tokenizer.json")), shelf)
+
+
+def test_the_examples_are_read_by_the_first_process_alone(folder, tmp_path):
+    first, second = new_chooser(folder, tmp_path), new_chooser(folder, tmp_path)
+    assert list(first.study(case("").examples)) and not list(second.study(case("").examples))
+    calls = [chooser.call_for(case("My name is Ines."), ["set_name"]) for chooser in (first, second)]
+    assert calls == ['set_name("Ines")'] * 2
+    assert second._llama.tokens_read < 40 < first._llama.tokens_read
+
+
+def test_a_tool_is_chosen_by_example_and_only_if_it_is_offered(folder, tmp_path):
+    chooser = new_chooser(folder, tmp_path)
     offered = ["set_name", "stay_silent"]
     assert chooser.call_for(case("My name is Ines."), offered) == 'set_name("Ines")'
     assert chooser.call_for(case("Uh huh.", over_reply=True), offered).startswith("stay_silent(")

@@ -17,6 +17,7 @@ from config.faults import Fault, UsageFault
 from .. import invocation
 
 ROOT = Path(__file__).resolve().parents[2]
+SIDE_BY_SIDE = ("--numprocesses", "2", "--dist", "worksteal")  # many tests wait on real sound or a browser
 BENCHMARKS = (
     "voice",
     "share",
@@ -87,7 +88,7 @@ def test(pytest_arguments: Annotated[list[str] | None, typer.Argument()] = None)
     failed = False
     for program, *arguments in [
         *([] if pytest_arguments else linters),
-        ["pytest", *(pytest_arguments or [])],
+        ["pytest", *(pytest_arguments or SIDE_BY_SIDE)],
     ]:
         print(f"$ {' '.join([program, *arguments])}", flush=True)
         failed |= subprocess.run([_program(program), *arguments], cwd=ROOT, check=False).returncode != 0

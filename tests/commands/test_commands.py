@@ -96,10 +96,10 @@ def test_any_ordinary_audio_file_reads_the_same(tmp_path, name, rate, channels):
 
 def test_secrets_are_never_shown(stopped_egg):
     stopped_egg.configure(
-        cameras=[{"id": "door", "source": "rtsp://ann:p@ss/word@127.0.0.1:9/a?key=hunter2"}]
+        cameras=[{"id": "door", "source": "rtsp://ann:p@ss/xyzzy@127.0.0.1:9/a?key=hunter2"}]
     )
     shown = stopped_egg.cli("config", "show").stdout
-    assert "127.0.0.1:9" in shown and "word" not in shown and "hunter2" not in shown
+    assert "127.0.0.1:9" in shown and "xyzzy" not in shown and "hunter2" not in shown
 
 
 def test_the_tree_is_drawn_with_no_device_and_no_data(stopped_egg):

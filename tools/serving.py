@@ -20,6 +20,7 @@ from controller.commands import Commands
 from controller.home import add_links
 from controller.loop import Controller
 from drivers.clock import SystemClock
+from drivers.ear import Ear
 from drivers.systemd import ServiceManager
 from drivers.v4l2 import Hotplug, with_discovered_cameras
 from models import lenses
@@ -66,6 +67,8 @@ async def _run(
     add_links(commands)
     if settings.recorder.enabled:
         commands.recorder.start()
+    if settings.audio.input != "none":
+        Ear(settings.audio.input_gain)  # its slow import, before the models compete for the cores
     microphone = controller.parts.components["microphone"].machine
 
     async def load_panel() -> None:

@@ -49,11 +49,23 @@ class Guard:
                 headers.setdefault("Cache-Control", "no-cache")  # or an update would leave old scripts in use
             await send(message)
 
+        async def receive_and_note() -> Message:
+            nonlocal has_left
+            message = await receive()
+            has_left = message["type"] == "http.disconnect"
+            return message
+
+        has_left = False
         instead = None if scope["type"] == "lifespan" else self._instead(HTTPConnection(scope))
         if instead and scope["type"] == "websocket":
             await send({"type": "websocket.close"})
-        else:
-            await (instead or self._app)(scope, receive, send_with_headers)
+            return
+        try:
+            await (instead or self._app)(scope, receive_and_note, send_with_headers)
+        except RuntimeError:
+            # Starlette's middleware calls it an error when a browser leaves before its file is sent.
+            if not has_left:
+                raise
 
     def _instead(self, request: HTTPConnection) -> Response | None:
         """The response to give in the application's place, if any."""

@@ -14,6 +14,7 @@ from tests.looks.photo_room import picture
 from tests.panel.conftest import browse  # noqa: F401
 from tests.shared import shared
 from tests.store.helpers import write
+from ui.pages.world import SLIDING_SECONDS
 
 MARKUP = "<img src=x onerror=alert(1)>"
 HOUR = 3600
@@ -55,6 +56,7 @@ def test_the_past_is_a_slide_away_and_an_answer_shows_its_photo(stopped_egg, bro
     slider.click(position={"x": slider.bounding_box()["width"] / 6, "y": 10})
     expect(page.locator(".sighting")).to_contain_text(f"in the {MARKUP} area")
     expect(page.get_by_test_id("conflict")).to_contain_text("door says cup, but the vision model says vase")
+    page.wait_for_timeout(2000 * SLIDING_SECONDS)  # for the throttled slider's last event
     page.get_by_label("Go to").fill("105 minutes ago")
     page.keyboard.press("Enter")
     expect(page.locator(".sighting")).to_contain_text("in the sink area")

@@ -107,7 +107,8 @@ def within(image: Image, side: int) -> Image:
     if (scale := side / max(height, width)) >= 1:
         return image
     size = [max(1, round(each * scale)) for each in (width, height)]
-    return cast(Image, cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+    method = cv2.INTER_AREA if scale < 0.5 else cv2.INTER_LINEAR  # quicker, and it skips no pixel until then
+    return cast(Image, cv2.resize(image, size, interpolation=method))
 
 
 def _to_yolo_size(image: Image) -> Image:

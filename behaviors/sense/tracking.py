@@ -24,6 +24,7 @@ MASK_OVERLAP = 0.3
 MASK_CONTAINMENT = 0.7
 STEADY_OVERLAP = 0.7
 MOST_BESIDE = 16
+EDGE = 0.01
 
 
 @dataclass(frozen=True)
@@ -80,13 +81,16 @@ class _Candidate:
                 return -overlap
         # How far the corners moved. Unlike centres, this tells a near person from a far one behind them.
         distance = math.dist(track.box, detection.box) / math.sqrt(2)
-        return distance if same_label and distance <= self._reach(now) else None
+        return distance if same_label and distance <= self._reach(detection.box, now) else None
 
-    def _reach(self, now: float) -> float:
+    def _reach(self, to: Box, now: float) -> float:
         """How far it can have moved. Once missed, it is looked for only near where it was."""
         walks = self.track.is_person and not self.misses
         walked = WALKING_SHARES_A_SECOND * (now - self.track.last_seen) if walks else 0
-        return REACH_IN_DIAGONALS * _diagonal(self.track.box) + walked
+        size = _diagonal(self.track.box)
+        if walks and self.sightings == 1 and _is_cut_off(self.track.box):
+            size = max(size, _diagonal(to))  # the first sight may have been no more than a hand
+        return REACH_IN_DIAGONALS * size + walked
 
 
 class Tracker:
@@ -177,3 +181,7 @@ class Tracker:
 
 def _diagonal(box: Box) -> float:
     return math.dist(box[:2], box[2:])
+
+
+def _is_cut_off(box: Box) -> bool:
+    return min(box) < EDGE or max(box) > 1 - EDGE

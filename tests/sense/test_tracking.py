@@ -47,6 +47,13 @@ def test_a_walker_stays_one_track(interval):
     assert follow(steps, interval)[1] == "+...."
 
 
+def test_a_hand_at_the_edge_and_then_its_owner_are_one_track():
+    tracker, hand = Tracker(), Detection("person", 0.99, (0.1, 0.9, 0.2, 1))
+    (entered,) = tracker.update([hand], 0).entered
+    assert tracker.update([Detection("person", 0.99, (0.2, 0.3, 0.5, 1))], 0.5).entered == ()
+    assert [track.id for track in tracker.tracks] == [entered.id]
+
+
 def test_someone_at_the_other_door_is_not_the_one_who_just_went():
     assert follow([[person(0.8)], [], [person(0)]], interval=2)[1] == "+.+-"
 

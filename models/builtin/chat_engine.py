@@ -67,6 +67,7 @@ class Chat:
             room = min(request.max_tokens, self._capacity - len(prompt))
             yield from self._forms.fill(prompt, request.schema, room)
             return
+        yield from self._llama.approach(prompt)
         said: list[int] = []
         decoder = DecodeStream(skip_special_tokens=True)
         for _ in range(min(request.max_tokens, self._capacity - len(prompt))):
@@ -84,7 +85,7 @@ class Chat:
     def _forms(self) -> FormFiller:
         return FormFiller(self._llama, self._tokenizer, self._end)
 
-    def study(self, examples: str) -> Iterator[None]:
+    def study(self, examples: str) -> Iterator[str]:
         if self._chooser:
             yield from self._chooser.study(examples)
 

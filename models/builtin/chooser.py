@@ -30,7 +30,7 @@ class Chooser:
         self._llama = llama.twin()
         self._tokenizer = tokenizer
 
-    def study(self, examples: str) -> Iterator[None]:
+    def study(self, examples: str) -> Iterator[str]:
         if len(tokens := self._encode(examples.rstrip())[:-1]) < self._llama.capacity:
             yield from self._llama.start_from(tokens, self._shelf)
 

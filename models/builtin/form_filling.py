@@ -14,7 +14,7 @@ from tokenizers.decoders import DecodeStream
 
 from config.faults import Fault
 
-from .llama import CHUNK_TOKENS, Llama
+from .llama import Llama
 
 _LONGEST_REPEAT = 4  # tokens, within one string
 _WRAP_UP_SHARE = 0.75  # of the tokens allowed; after that it closes whatever it may
@@ -34,9 +34,7 @@ class FormFiller:
         )
         matcher = LLMatcher(self._guide, grammar, log_level=0)
         llama = self._llama.twin()
-        for length in range(CHUNK_TOKENS, len(prompt), CHUNK_TOKENS):
-            llama.logits_after(prompt[:length])
-            yield ""  # a long prompt is not a hang
+        yield from llama.approach(prompt)
         yield from self._write(llama, matcher, prompt, max_tokens)
         if matcher.is_error():
             raise Fault("The built-in chat model cannot follow that form", "report this as a bug")

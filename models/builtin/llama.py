@@ -51,7 +51,7 @@ class Llama:
         twin._new_cache()
         return twin
 
-    def start_from(self, tokens: list[int], shelf: Path) -> Iterator[None]:
+    def start_from(self, tokens: list[int], shelf: Path) -> Iterator[str]:
         """Reading a long text takes seconds, so its cache is kept on disk. Never give it private words."""
         if self._cached[: len(tokens)] == tokens:
             return
@@ -61,9 +61,8 @@ class Llama:
                 cache[:, :, : len(tokens)] = kept
             self._cached = list(tokens)
             return
-        for end in range(self._shared_with(tokens), len(tokens), CHUNK_TOKENS):
-            self.logits_after(tokens[: end + CHUNK_TOKENS])
-            yield  # a sign of life, since on a busy machine the whole would pass for a hang
+        yield from self.approach(tokens)
+        self.logits_after(tokens)
         shutil.rmtree(shelf, ignore_errors=True)
         with contextlib.suppress(OSError):  # with no room, it is only read again next time
             shelf.mkdir(parents=True)
@@ -72,6 +71,12 @@ class Llama:
                 new.flush()
                 os.fsync(new.fileno())
                 Path(new.name).replace(file)
+
+    def approach(self, tokens: Sequence[int]) -> Iterator[str]:
+        """Read all but the last chunk, with a sign of life after each, so a long prompt is not a hang."""
+        for end in range(self._shared_with(tokens) + CHUNK_TOKENS, len(tokens), CHUNK_TOKENS):
+            self.logits_after(tokens[:end])
+            yield ""
 
     def logits_after(self, tokens: Sequence[int]) -> NDArray[np.float32]:
         shared = self._shared_with(tokens)

@@ -84,7 +84,8 @@ class BuiltinChat(_Hosted):
                 return
         async with contextlib.aclosing(self.worker.stream("reply", as_notes(request))) as pieces:
             async for piece in pieces:
-                yield piece
+                if piece:
+                    yield piece
 
     async def call_for(self, case: Case, offered: Sequence[str]) -> str:
         async with contextlib.aclosing(self.worker.stream("study", case.examples)) as progress:

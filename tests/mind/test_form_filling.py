@@ -30,10 +30,10 @@ def test_the_smallest_model_fills_a_form_within_its_tokens(engine):
 
 def test_a_form_that_is_cut_short_leaves_the_conversation_read(engine):
     question = request("My passport is in the blue drawer. " * 5 + "Where is it?", max_tokens=4)
-    answer = list(engine.reply(question))
+    answer = "".join(engine.reply(question))
     thought = engine.reply(FORM)
     next(thought)
     thought.close()
     before = engine.tokens_read()
-    assert list(engine.reply(question)) == answer
+    assert "".join(engine.reply(question)) == answer
     assert engine.tokens_read() - before <= 4

@@ -47,6 +47,11 @@ async def test_it_answers_from_its_notes(chat, question, answer):
     assert answer in "".join(await ask(chat, NOTES + question))
 
 
+def test_a_long_prompt_gives_signs_of_life_before_its_first_word(engine):
+    *reading, word = engine.reply(request("It rained. " * 100 + "Say hello.", max_tokens=1))
+    assert word and len(reading) >= 2 and not any(reading)
+
+
 def case(words, over_reply=False):
     return as_case(Situation(words, 0, Scene(), over_reply=over_reply), [])
 

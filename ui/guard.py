@@ -42,6 +42,8 @@ class Guard:
         self._token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        has_left = False
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
@@ -55,7 +57,6 @@ class Guard:
             has_left = message["type"] == "http.disconnect"
             return message
 
-        has_left = False
         instead = None if scope["type"] == "lifespan" else self._instead(HTTPConnection(scope))
         if instead and scope["type"] == "websocket":
             await send({"type": "websocket.close"})

@@ -33,16 +33,20 @@ class TurnList:
         self.why = WhyDialog(commands, live)
         self._empty = ui.label(empty).classes("quiet")
         self.box = ui.element().classes("turns")
+        self._has_loaded = False  # a row drawn before then would be replaced under the pointer
         live.follow(lambda snapshot: snapshot.history, lambda _: self._show())
         ui.timer(RELOAD_SECONDS, self.reload)
 
     async def reload(self) -> None:
         with contextlib.suppress(Fault):  # the overview shows the store's fault
             self._stored = await self._store.turns(SHOWN)
+        self._has_loaded = True
         if not self.box.is_deleted:
             self._show()
 
     def _show(self) -> None:
+        if not self._has_loaded:
+            return
         stored = {turn.id for turn in self._stored}
         unstored = [turn for turn in reversed(self._live.snapshot.history) if turn.id not in stored]
         turns = {turn.id: turn for turn in [*unstored, *self._stored][:SHOWN]}

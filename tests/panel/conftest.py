@@ -29,8 +29,16 @@ def browse():
             page.on("console", logged)
             page.on("pageerror", lambda error: problems.append(str(error)))
             page.on("request", lambda request: request.url.startswith(ours) or problems.append(request.url))
+            go = page.goto
+
+            def go_and_wait(path):
+                """A page is sent before it is drawn, and until then a click can be lost."""
+                response = go(path)
+                page.wait_for_function("window.did_handshake && document.querySelector('[data-drawn]')")
+                return response
+
+            page.goto = go_and_wait
             page.goto(f"/?token={egg.token}")
-            page.wait_for_function("window.did_handshake")
             return page
 
         yield browse

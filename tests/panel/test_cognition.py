@@ -5,7 +5,6 @@ MARKUP = "<img src=x onerror=alert(1)>"
 
 def test_reminders_are_set_and_cancelled_and_the_strategy_is_edited_and_reverted(egg, page):
     page.goto("/cognition")
-    page.wait_for_function("window.did_handshake")
     page.get_by_label("What to say").fill(MARKUP)
     page.get_by_label("When").fill("soonish")
     page.get_by_role("button", name="Set reminder").click()

@@ -75,7 +75,6 @@ def test_a_dream_is_started_read_and_corrected(egg, page):
         expect(page.get_by_test_id("noticed")).to_contain_text(text)
 
     page.goto("/dreams")
-    page.wait_for_function("window.did_handshake")
     history, merges = page.get_by_test_id("history"), page.get_by_test_id("merges")
     expect(history).to_contain_text("0 narrated, 2 waiting")
     button(page, "Dream now").click()

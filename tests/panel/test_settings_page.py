@@ -56,7 +56,6 @@ def test_settings_are_checked_saved_and_applied(stopped_egg, browse):
     sent = []
     page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: sent.append(frame)))
     sent.append(page.goto("/settings?open=cameras").text())
-    page.wait_for_function("window.did_handshake")
     expect(page.get_by_test_id("waiting")).to_have_text("Waiting for a restart: cameras.")
 
     page.get_by_label("cameras.door.source").fill("rtsp://***@127.0.0.1/b")
@@ -117,7 +116,6 @@ def test_after_a_restart_the_page_comes_back_and_a_code_signs_a_phone_in(stopped
         egg.start(), "--host-resolver-rules=MAP egg.test 127.0.0.1", "--no-proxy-server", outage=True
     )
     page.goto("/settings")
-    page.wait_for_function("window.did_handshake")
     field(page, "panel.tls.enabled").click()
     save(page)
     expect(page.get_by_test_id("waiting")).to_have_text("Waiting for a restart: panel.tls.enabled.")

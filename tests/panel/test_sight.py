@@ -61,7 +61,6 @@ def test_people_and_things_are_shown_and_put_right(stopped_egg, browse):
     expect(page.get_by_text("Proposed as dog, seen as shadow")).to_be_visible()
 
     page.goto("/people")
-    page.wait_for_function("window.did_handshake")
     expect(page.get_by_test_id("passer")).to_have_count(CARDS_A_STEP - 1)
     click("Show more")
     expect(page.get_by_test_id("passer")).to_have_count(CARDS_A_STEP)

@@ -50,7 +50,6 @@ def test_the_past_is_a_slide_away_and_an_answer_shows_its_photo(stopped_egg, bro
     assert "query_world" in [tool["function"]["name"] for tool in egg.models.prompts[-1]["tools"]]
 
     page.goto("/world")
-    page.wait_for_function("window.did_handshake")
     summary, slider = page.get_by_test_id("summary"), page.get_by_role("slider")
     expect(summary).to_contain_text("a cup in the sink area, 1 hour ago")
     slider.click(position={"x": slider.bounding_box()["width"] / 6, "y": 10})
@@ -90,7 +89,6 @@ def test_a_zone_is_drawn_named_changed_and_removed(stopped_egg, browse):  # noqa
         page.get_by_role("button", name=name).click()
 
     page.goto("/vision")
-    page.wait_for_function("window.did_handshake")
     click("Draw a zone")
     page.wait_for_function("document.querySelector('.zone-canvas img')?.naturalWidth")
     canvas = page.get_by_test_id("zone-canvas")
@@ -131,7 +129,6 @@ def test_the_zone_of_a_missing_camera_is_listed_and_can_be_removed(stopped_egg, 
     (stopped_egg.data_dir / "zones.json").write_text(bed)
     page = browse(egg := stopped_egg.start())
     page.goto("/vision")
-    page.wait_for_function("window.did_handshake")
     expect(page.get_by_test_id("stray-zone")).to_contain_text("bed, on attic")
     page.get_by_role("button", name="Remove").click()
     page.get_by_role("button", name="Uncover it").click()

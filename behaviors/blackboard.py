@@ -116,6 +116,7 @@ class Blackboard:
     depth: Service[DepthEstimator]
     direction: Service[DirectionSource]
     cameras: dict[str, Service[FrameSource]]
+    sensors: dict[str, Service[Any]]
     lenses: Lenses
     governor: Governor
     mind: Mind

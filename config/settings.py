@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import platformdirs
 from pydantic import Field, field_serializer, field_validator, model_validator
 
+from .backends import AsrBackend, ChatBackend, SoundsBackend, TtsBackend, VlmBackend
 from .cognition import NoticingSettings, SocialSettings
 from .dreams import DreamSettings
 from .home import BridgeSettings, HardwareSettings, MqttSettings
@@ -146,14 +147,14 @@ class ServiceSettings(Section):
 
 
 class AsrSettings(ServiceSettings):
-    backend: Literal["auto", "whisper-service", "omnius", "builtin", "openai"] = "auto"
+    backend: AsrBackend = "auto"
     """`auto` takes the first installed one of `whisper-service`, `omnius` and `builtin` that answers."""
     language: str = Field(default="en", pattern=r"^([a-z]{2,3}|auto)$")
     """The spoken language's code, or `auto`."""
 
 
 class ChatSettings(ServiceSettings):
-    backend: Literal["auto", "omnius", "ollama", "builtin", "openai"] = "auto"
+    backend: ChatBackend = "auto"
     """`auto` takes the first installed one of `omnius`, `ollama` and `builtin` that answers."""
     context_tokens: int = Field(default=4096, ge=1024)
     """The model's context size; prompts are kept within it."""
@@ -162,7 +163,7 @@ class ChatSettings(ServiceSettings):
 
 
 class VlmSettings(ServiceSettings):
-    backend: Literal["auto", "ollama", "builtin", "openai", "none"] = "auto"
+    backend: VlmBackend = "auto"
     """`auto` takes `ollama` where it has a vision model, else `builtin`. It is opened only with a camera."""
     context_tokens: int = Field(default=4096, ge=1024)
     """For Ollama. If chat uses the same model, keep the two equal, or it reloads at every switch."""
@@ -182,14 +183,14 @@ class OcrSettings(Switch):
 
 
 class TtsSettings(ServiceSettings):
-    backend: Literal["auto", "omnius", "builtin", "openai"] = "auto"
+    backend: TtsBackend = "auto"
     """`auto` takes the first installed one of `omnius` and `builtin` that answers."""
     voice: str | None = None
     """The backend's name for the voice."""
 
 
 class SoundsSettings(ServiceSettings):
-    backend: Literal["auto", "omnius", "builtin", "none"] = "auto"
+    backend: SoundsBackend = "auto"
     """What classifies sounds; `auto` takes `omnius` where it is installed."""
     minimum_confidence: float = Field(default=0.12, ge=0, le=1)
     """Labels below this are dropped."""

@@ -13,6 +13,7 @@ from drivers.clock import SystemClock
 from drivers.playback import Outlet
 
 from .component import Component, Opener
+from .sensors import SENSORS
 from .wiring import Parts, camera_component
 
 POLL_SECONDS = 0.02
@@ -20,12 +21,12 @@ CLOSE_SECONDS = 2
 
 
 def device_names(settings: Settings, muted: bool) -> list[str]:
-    """The sound devices and cameras that these settings use."""
+    """The sound devices, sensors and cameras that these settings use."""
     audio = settings.audio
     used = {
         "microphone": audio.input != "none" and not muted,
         "loudspeaker": audio.output != "none",
-        "serial direction": audio.doa_mode == "serial",
+        **{name: sensor.is_wanted(settings) for name, sensor in SENSORS.items()},
     }
     return [name for name in used if used[name]] + [camera_component(each.id) for each in settings.cameras]
 

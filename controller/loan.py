@@ -9,12 +9,14 @@ from typing import Literal
 
 from drivers.clock import Clock
 
+from .sensors import SENSORS
+
 Kind = Literal["sound", "cameras", "detector"]
 
 LAPSE_SECONDS = 5
 
 _KINDS: dict[str, Kind] = {
-    **dict.fromkeys(("microphone", "loudspeaker", "respeaker", "serial direction"), "sound"),
+    **dict.fromkeys(("microphone", "loudspeaker", "respeaker", *SENSORS), "sound"),
     **dict.fromkeys(("detector", "pose"), "detector"),  # there may be no memory for a second copy
 }
 

@@ -24,6 +24,7 @@ from drivers.video_file import VideoFile
 from .commands import Commands
 from .component import Opener
 from .loop import Controller
+from .sensors import SENSORS
 from .wiring import camera_component
 
 AUDIO_STEP_SECONDS = 0.02
@@ -100,7 +101,7 @@ class Replay:
         self._audio, self._videos = audio, videos
         self._clock = RecordingClock(time.time())
         self._cameras = {name: RecordedCamera(video.latest) for name, video in videos.items()}
-        unused = ["microphone", "loudspeaker", "respeaker", "serial direction"]
+        unused = ["microphone", "loudspeaker", "respeaker", *SENSORS]
         unused += ["speech check", "asr", "chat", "tts", "sounds"] if audio is None else []
         openers: dict[str, Opener | None] = dict.fromkeys(unused)
         for name, camera in self._cameras.items():

@@ -22,7 +22,6 @@ from drivers import respeaker
 from drivers.camera import Camera
 from drivers.clock import Clock
 from drivers.playback import Outlet
-from drivers.serial_direction import SerialDirection
 from drivers.veil import veiled
 from models import backends
 from models.depth import DepthAnything
@@ -37,6 +36,7 @@ from .component import Component, Opener
 from .eyes import LENSES, lens_table
 from .loan import Loan
 from .recovery import Patience
+from .sensors import SENSORS
 
 MICROPHONE = Patience(open_seconds=15, first_retry_seconds=0.25, longest_retry_seconds=5, fresh_seconds=1.5)
 DEVICE = Patience(open_seconds=15, first_retry_seconds=0.5, longest_retry_seconds=10, fresh_seconds=2.5)
@@ -124,11 +124,9 @@ class Parts:
             ("microphone", self._card.microphone, MICROPHONE, audio.input != "none"),
             ("loudspeaker", self._card.loudspeaker, DEVICE, audio.output != "none"),
             ("respeaker", partial(respeaker.ReSpeaker, audio.led_brightness), DEVICE, audio.input != "none"),
-            (
-                "serial direction",
-                partial(SerialDirection, audio.doa_serial_device or ""),
-                DEVICE,
-                audio.doa_mode == "serial",
+            *(
+                (name, partial(sensor.driver, settings), DEVICE, sensor.is_wanted(settings))
+                for name, sensor in SENSORS.items()
             ),
             ("speech check", open_speech_check, MODEL, True),
             ("asr", lambda: backends.open_recogniser(self.settings.asr), MODEL, True),
@@ -161,6 +159,7 @@ class Parts:
             depth=parts["map"],
             direction=parts["respeaker" if array_points else "serial direction"],
             cameras={camera.id: parts[camera_component(camera.id)] for camera in self.settings.cameras},
+            sensors={name: parts[name] for name in SENSORS},
             lenses=Lenses(**{name.replace(" ", "_"): self._lenses[name] for name in LENSES}),
             web=Web(self.settings.web),
             governor=Governor(activity.idle_floor if activity.enabled else 1, activity.decay_seconds),

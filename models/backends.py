@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import AsyncIterator, Mapping
+import pkgutil
+from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
+from config.backends import BACKENDS
 from config.faults import Fault
 from config.settings import (
     AsrSettings,
@@ -17,70 +19,48 @@ from config.settings import (
     VlmSettings,
 )
 
-from .builtin.local import BuiltinChat, BuiltinRecogniser, BuiltinSoundClassifier, BuiltinSynthesiser
-from .lenses import BuiltinVisionModel
 from .manifest import MODELS
-from .remote.ollama import OllamaChat
-from .remote.omnius import OmniusChat, OmniusRecogniser, OmniusSoundClassifier, OmniusSynthesiser
-from .remote.openai import OpenAiChat, OpenAiRecogniser, OpenAiSynthesiser
-from .remote.vision import OllamaVisionModel, OpenAiVisionModel
-from .remote.whisper_service import WhisperServiceRecogniser
 from .roles import ChatModel, Recogniser, SoundClassifier, Synthesiser
 from .sight import VisionModel
 
-# In the order that `auto` tries them.
-_RECOGNISERS = {
-    "whisper-service": WhisperServiceRecogniser,
-    "omnius": OmniusRecogniser,
-    "builtin": BuiltinRecogniser,
-    "openai": OpenAiRecogniser,
+_KINDS = {
+    role: {name: pkgutil.resolve_name(path) for name, path in paths.items()}
+    for role, paths in BACKENDS.items()
 }
-_CHATS = {"omnius": OmniusChat, "ollama": OllamaChat, "builtin": BuiltinChat, "openai": OpenAiChat}
-_SYNTHESISERS = {"omnius": OmniusSynthesiser, "builtin": BuiltinSynthesiser, "openai": OpenAiSynthesiser}
-_VISION_MODELS = {"ollama": OllamaVisionModel, "builtin": BuiltinVisionModel, "openai": OpenAiVisionModel}
-_SOUND_CLASSIFIERS = {"omnius": OmniusSoundClassifier, "builtin": BuiltinSoundClassifier}
 
 
 def open_recogniser(settings: AsrSettings) -> AbstractAsyncContextManager[Recogniser]:
-    return _open(_RECOGNISERS, settings, settings.model)
+    return _open("asr", settings)
 
 
 def open_chat(settings: ChatSettings) -> AbstractAsyncContextManager[ChatModel]:
-    return _open(_CHATS, settings, settings.model)
+    return _open("chat", settings)
 
 
 def open_synthesiser(settings: TtsSettings) -> AbstractAsyncContextManager[Synthesiser]:
-    return _open(_SYNTHESISERS, settings, settings.voice or settings.model)
+    return _open("tts", settings)
 
 
 def open_sound_classifier(settings: SoundsSettings) -> AbstractAsyncContextManager[SoundClassifier]:
-    return _open(_SOUND_CLASSIFIERS, settings, settings.model)
+    return _open("sounds", settings)
 
 
 def open_vision_model(settings: VlmSettings) -> AbstractAsyncContextManager[VisionModel]:
-    return _open(_VISION_MODELS, settings, settings.model)
+    return _open("vlm", settings)
 
 
 def has_sound_classifier(settings: SoundsSettings) -> bool:
-    return bool(_candidates(_SOUND_CLASSIFIERS, settings, settings.model)[0])
+    return bool(candidates("sounds", settings))
 
 
 def candidates(role: str, settings: ServiceSettings) -> list[Any]:
     """The backends that opening this role would try, in order."""
-    kinds: dict[str, Mapping[str, Any]] = {
-        "asr": _RECOGNISERS,
-        "chat": _CHATS,
-        "tts": _SYNTHESISERS,
-        "sounds": _SOUND_CLASSIFIERS,
-        "vlm": _VISION_MODELS,
-    }
-    return _candidates(kinds[role], settings, getattr(settings, "voice", None) or settings.model)[0]
+    return _candidates(role, settings)[0]
 
 
-def _candidates(
-    kinds: Mapping[str, Any], settings: ServiceSettings, model: str | None
-) -> tuple[list[Any], str]:
+def _candidates(role: str, settings: ServiceSettings) -> tuple[list[Any], str]:
     """The backends to try, and why. Speech never goes to whatever happens to hold a port."""
+    kinds, model = _KINDS[role], getattr(settings, "voice", None) or settings.model
     if settings.backend != "auto":
         return [kinds[settings.backend]] if settings.backend in kinds else [], "named in the settings"
     if model and (model in MODELS or model.startswith(("/", "~", "."))):
@@ -91,8 +71,8 @@ def _candidates(
 
 
 @contextlib.asynccontextmanager
-async def _open(kinds: Mapping[str, Any], settings: ServiceSettings, model: str | None) -> AsyncIterator[Any]:
-    candidates, why = _candidates(kinds, settings, model)
+async def _open(role: str, settings: ServiceSettings) -> AsyncIterator[Any]:
+    candidates, why = _candidates(role, settings)
     faults: list[Fault] = []
     async with contextlib.AsyncExitStack() as stack:
         for kind in candidates:

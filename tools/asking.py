@@ -160,12 +160,13 @@ def _run_alone(
     from config.preferences import Preferences
     from controller.commands import Commands
     from controller.loop import Controller
+    from controller.sensors import SENSORS
     from drivers.clock import SystemClock
     from models import embeddings, weights
 
     from . import running
 
-    unused = ["microphone", "respeaker", "serial direction", "sounds", *unneeded]
+    unused = ["microphone", "respeaker", *SENSORS, "sounds", *unneeded]
     settings = running.without_learning(settings).model_copy(update={"vlm": settings.vlm})
     chosen = Preferences.load(settings.data_dir).over(settings)
     models = {

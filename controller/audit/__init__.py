@@ -12,6 +12,7 @@ from models.readiness import Check, readiness
 
 from ..devices import Devices, device_names
 from ..loop import Controller
+from ..sensors import SENSORS
 from . import array, gpu, machine, services
 from .verdicts import absent, not_in_use, of_component
 
@@ -33,7 +34,7 @@ async def audit_stopped(settings: Settings) -> list[Check]:
     preferences = Preferences.load(settings.data_dir)
     settings, muted = with_discovered_cameras(preferences.over(settings)), preferences.muted
     async with Devices(settings, [*device_names(settings, muted), "speech check"]).opened() as devices:
-        states = dict.fromkeys(("microphone", "loudspeaker", "serial direction"), ("disabled", None, "")) | {
+        states = dict.fromkeys(("microphone", "loudspeaker", *SENSORS), ("disabled", None, "")) | {
             name: (part.machine.state, part.fault_text, part.description)
             for name, part in devices.components.items()
         }

@@ -13,6 +13,7 @@ from config.faults import Fault
 from config.settings import CameraSettings, Settings
 from controller.component import Opener
 from controller.loop import Controller
+from controller.sensors import SENSORS
 from controller.wiring import camera_component
 from drivers.camera import Frame
 from drivers.clock import Clock
@@ -24,6 +25,7 @@ _UNUSED = (
     "microphone",
     "loudspeaker",
     "respeaker",
+    *SENSORS,
     "speech check",
     "asr",
     "chat",

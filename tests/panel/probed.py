@@ -19,7 +19,8 @@ def add_api_and_probe(app, commands):
     async def probe():
         Client.prune_instances(client_age_threshold=0)  # as NiceGUI does itself, a minute later
         gc.collect()
-        kinds = [type(thing) for thing in gc.get_objects()]
+        # With no Python loop, so that no thread runs while its half-built tuple is held here.
+        kinds = list(map(type, gc.get_objects()))
         return {
             "pages": kinds.count(Client),
             "timers": kinds.count(ui.timer),

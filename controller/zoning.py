@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from config.faults import UsageFault
 from config.zones import MOST_ZONES, Zone
+from store import veiling
 
 from .loop import Controller
 from .wiring import camera_component
@@ -35,6 +36,7 @@ async def draw(controller: Controller, zone: Zone, was_called: str) -> None:
         component.restart()
         board.sight.audits.clear()
         controller.tick()
+        await board.store.commit(veiling.erase_pictures, zone.camera)
         await board.store.room_map.erase()  # voxels do not say which pixels they came from
 
 

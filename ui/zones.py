@@ -102,7 +102,10 @@ class _Editor:
             self._name = ui.input("Name", placeholder="desk", value=zone.name if zone else "")
             self._name.props(f"outlined dense maxlength={MOST_NAME_CHARACTERS}")
             self._name.on("keydown.enter", self._save)
-            self._private = ui.switch("Private: black it out", value=bool(zone and zone.private))
+            self._private = ui.switch(
+                "Private: black it out, and erase the pictures, map and saved minutes that may show it",
+                value=bool(zone and zone.private),
+            )
             self._no_speech = ui.switch(
                 "No speech: only answer while somebody is in it", value=bool(zone and zone.no_speech)
             )

@@ -15,6 +15,7 @@ from typing import IO
 
 import peewee
 
+from config import zones
 from config.faults import Fault, UsageFault
 
 from . import forgetting, migrations
@@ -48,7 +49,7 @@ def _is_backup(file: Path) -> bool:
 
 
 def backup(data_dir: Path, target: Path) -> int:
-    """Write one snapshot and its media as a ZIP file, whole or not at all, and count the media."""
+    """Write a snapshot, its media and the zones as a ZIP file, whole or not at all, and count the media."""
     if data_dir.resolve() in target.resolve().parents:
         raise UsageFault(
             "A backup inside the data directory would outlive forgetting", "choose another folder"
@@ -77,6 +78,8 @@ def _pack(data_dir: Path, scratch: Path) -> int | None:
     packed.touch(0o600)
     with zipfile.ZipFile(packed, "w", strict_timestamps=False) as archive:
         archive.write(snapshot, FILE_NAME)
+        if (data_dir / zones.FILE).exists():
+            archive.write(data_dir / zones.FILE, zones.FILE)
         for digest in digests:
             if digest_of(content := media.read(digest) or b"") != digest:
                 return None
@@ -93,6 +96,9 @@ def restore(data_dir: Path, source: Path) -> int:
         with tempfile.TemporaryDirectory(prefix="restoring-", dir=data_dir) as name:
             scratch = Path(name)
             digests = _unpack(source, scratch)
+            # A new machine must not uncover a private zone. Those drawn here are the later wish.
+            if (scratch / zones.FILE).exists() and not (data_dir / zones.FILE).exists():
+                (scratch / zones.FILE).replace(data_dir / zones.FILE)
             media = MediaFolder(data_dir)
             media.path.mkdir(0o700, exist_ok=True)
             # With a marker on every file, old or new, the folder follows whichever database a crash leaves.
@@ -106,9 +112,11 @@ def restore(data_dir: Path, source: Path) -> int:
 
 
 def _unpack(source: Path, scratch: Path) -> list[str]:
-    """Only names that the backup's own database gives are read, so no path in the file is followed."""
+    """Only fixed names and those that its database gives are read, so no path in the file is followed."""
     with _as_a_bad_backup(source), zipfile.ZipFile(source) as archive:
         _extract(archive, FILE_NAME, scratch / FILE_NAME)
+        if zones.FILE in archive.namelist():
+            _extract(archive, zones.FILE, scratch / zones.FILE)
         with db.at(scratch / FILE_NAME):
             if not migrations.version() or column("PRAGMA integrity_check(1)") != ["ok"]:
                 raise zipfile.BadZipFile

@@ -23,6 +23,7 @@ from config.settings import Settings
 from controller.instance import claim, is_running
 from models import embeddings, weights
 from store import archive, migrations
+from store.database import FILE_NAME
 from store.embedding import Embedder
 from store.forgetting import Matching, Person, Selection, Span
 from store.periods import period_in
@@ -87,7 +88,7 @@ class Desk:
         _list(_line(item.time, item.speaker, item.text or item.kind) for item in preview.examples)
         if preview.warning:
             _say(preview.warning)
-        if preview.total and not (yes or _agrees()):
+        if preview.total and not (yes or _agrees("Erase them for good?")):
             unchanged = {"removed": 0, "remaining_traces": None, "would_remove": preview.total}
             self._report(unchanged, "Nothing was erased; --yes erases without asking.")
             return
@@ -107,8 +108,12 @@ class Desk:
         media = archive.backup(self._data_dir, file)
         self._report({"file": file, "media_files": media}, f"Wrote {file}, with {media:,} media files.")
 
-    def restore(self, file: Path) -> None:
+    def restore(self, file: Path, yes: bool) -> None:
+        would_lose = (self._data_dir / FILE_NAME).exists()
         with self._alone():
+            asks = would_lose and sys.stdin.isatty() and not yes
+            if asks and not _agrees(f"Erase the present memory for good, and put {file} in its place?"):
+                raise Fault("Nothing was restored", "keep the present memory with `memory backup` first")
             media = archive.restore(self._data_dir, file)
             self._changing(lambda _: asyncio.sleep(0))  # opening migrates it, and removes the old media
         self._report({"file": file, "media_files": media}, f"Restored {file}, with {media:,} media files.")
@@ -221,9 +226,9 @@ def _embedder() -> Embedder | None:
         return None
 
 
-def _agrees() -> bool:
+def _agrees(question: str) -> bool:
     try:
-        return typer.confirm("Erase them for good?", err=True)
+        return typer.confirm(question, err=True)
     except typer.Abort:  # there is no input
         _say("")
         return False

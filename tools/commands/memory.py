@@ -17,6 +17,7 @@ app = typer.Typer(help="Search, import, forget and back up what it remembers.", 
 DayFirst = Annotated[
     bool | None, typer.Option("--day-first/--month-first", help="How to read a date such as 01/02/2024.")
 ]
+Yes = Annotated[bool, typer.Option("--yes", help="Erase without asking.")]
 
 
 @app.command("import")
@@ -52,7 +53,7 @@ def forget(
     until: Annotated[str | None, typer.Option(help="The first moment to keep after --since.")] = None,
     matching: Annotated[str | None, typer.Option(help="Whatever holds these words.")] = None,
     day_first: DayFirst = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Erase without asking.")] = False,
+    yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Show what would go, then erase it and all that was derived from it."""
@@ -74,9 +75,9 @@ def backup(ctx: typer.Context, file: Path, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def restore(ctx: typer.Context, file: Path, as_json: AsJson = False) -> None:
-    """Replace the memory with a backup."""
-    _desk(ctx, as_json).restore(file)
+def restore(ctx: typer.Context, file: Path, yes: Yes = False, as_json: AsJson = False) -> None:
+    """Replace the memory with a backup. At a terminal, it asks first."""
+    _desk(ctx, as_json).restore(file, yes)
 
 
 @app.command()

@@ -179,3 +179,17 @@ def test_a_certificate_of_your_own_needs_its_key(tmp_path):
             tls.opened(TlsSettings(**LOOPBACK_TLS, **wrong), tmp_path),
         ):
             pass
+
+
+def test_the_private_zones_and_the_mute_follow_to_a_new_data_directory(stopped_egg, browse):
+    egg, moved = stopped_egg, stopped_egg.folder / "moved"
+    egg.data_dir.mkdir(exist_ok=True)
+    bed = '[{"camera": "attic", "name": "bed", "box": [0, 0, 1, 1], "private": true}]'
+    (egg.data_dir / "zones.json").write_text(bed)
+    (egg.data_dir / "preferences.json").write_text('{"muted": true}')
+    page = browse(egg.start())
+    page.goto("/settings")
+    field(page, "data_dir").fill(str(moved))
+    save(page)
+    assert (moved / "zones.json").read_text() == bed
+    assert json.loads((moved / "preferences.json").read_text())["muted"]

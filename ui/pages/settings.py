@@ -8,7 +8,7 @@ from config.editing import ChangedMeanwhile, SettingsFile
 from config.faults import Fault
 from config.schema import Key, differences
 from config.settings import Settings
-from controller import instance
+from controller import instance, moving
 from controller.commands import Commands
 from controller.reconfiguring import needs_restart
 
@@ -93,7 +93,7 @@ class _Page:
         if removed and not await confirmed(f"Remove {', '.join(removed)}?", loss, "Remove"):
             return
         with telling_faults():
-            self._check_start(form.file.with_edits(form.edits))
+            self._prepare_start(form.file.with_edits(form.edits))
             try:
                 saved = form.file.save(form.edits)
             except ChangedMeanwhile:
@@ -106,7 +106,7 @@ class _Page:
                 self._show(saved, form.opened)
             ui.notify("Saved.", type="positive")
 
-    def _check_start(self, wanted: Settings) -> None:
+    def _prepare_start(self, wanted: Settings) -> None:
         """What would keep it from starting again is refused, since this page could not undo that."""
         started = self._host.started_with
         if wanted.panel != started.panel:
@@ -114,13 +114,13 @@ class _Page:
             listen(wanted.panel.host, port, "choose another host or port").close()
         if wanted.data_dir.resolve() != started.data_dir.resolve():
             with instance.claim(wanted.data_dir):
-                pass
+                moving.bring_along(started.data_dir, wanted.data_dir)
 
     async def _restart(self) -> None:
         with telling_faults():
             if self._form.edits:
                 raise Fault("Some changes are not saved", "save or discard them first")
-            self._check_start(SettingsFile(self._host.settings_file).settings)
+            self._prepare_start(SettingsFile(self._host.settings_file).settings)
             pause = (
                 "It stops listening for a moment. This page comes back by itself if the port stays the same."
             )

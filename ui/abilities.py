@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from controller.part_names import plain_name
 from controller.snapshot import ComponentState, Snapshot
 from controller.wiring import camera_component
 
@@ -74,6 +75,6 @@ def _trouble(
         if part.fault:
             section = "cameras" if part.name.startswith(camera_component("")) else _SECTIONS.get(part.name)
             return Ability(name, "no" if part in needed else "partly", part.fault, section)
-    if starting := [part.name for part in needed if part.state == "starting"]:
+    if starting := [plain_name(part.name) for part in needed if part.state == "starting"]:
         return Ability(name, "starting", f"Waiting for: {', '.join(starting)}")
     return None

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -22,6 +23,10 @@ def test_the_system_page(stopped_egg, browse, broker):  # noqa: F811
     )
     egg = stopped_egg.start()
     page = browse(egg)
+    page.goto("/")
+    expect(page.locator(".health")).to_contain_text("speech recogniser")
+    expect(page.locator(".health")).not_to_contain_text(re.compile(r"asr|tts"))
+    assert {"asr", "tts"} <= egg.state()["components"].keys()
     page.goto("/system")
     expect(page.get_by_test_id("faults")).to_contain_text("audio.input")
     expect(page.get_by_test_id("audit")).to_contain_text("SQLite finds no damage")

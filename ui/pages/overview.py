@@ -10,6 +10,7 @@ from nicegui.events import GenericEventArguments
 
 from controller.commands import Commands
 from controller.limits import MAX_TEXT_CHARACTERS
+from controller.part_names import plain_name
 from controller.snapshot import ComponentState, Snapshot, TurnState
 from store.records import TurnRecord
 
@@ -63,7 +64,7 @@ def _abilities(abilities: tuple[Ability, ...]) -> None:
 
 def _in_use(components: tuple[ComponentState, ...]) -> None:
     health(tuple(part for part in components if part.state != "disabled"))
-    if resting := [part.name for part in components if part.state == "disabled"]:
+    if resting := [plain_name(part.name) for part in components if part.state == "disabled"]:
         ui.label(f"Not in use: {', '.join(resting)}").classes("quiet col-span-full")
 
 
@@ -124,7 +125,7 @@ def _live_turns(turns: tuple[TurnState, ...]) -> None:
 
 def health(components: tuple[ComponentState, ...]) -> None:
     for part in sorted(components, key=lambda part: part.state == "disabled"):
-        ui.label(part.name)
+        ui.label(plain_name(part.name))
         ui.label(part.state).classes(f"chip {part.state}")
         ui.label(part.fault or (part.description if part.state == "healthy" else "")).classes(
             "fault" if part.fault else "quiet"

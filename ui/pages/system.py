@@ -14,6 +14,7 @@ from controller import hardware_tests
 from controller.commands import Commands
 from controller.hardware_tests import Report
 from controller.home import LINKS
+from controller.part_names import plain_name
 from controller.snapshot import ComponentState, Snapshot
 from models.readiness import Check
 
@@ -86,7 +87,7 @@ def _links(snapshot: Snapshot) -> tuple[ComponentState, ...]:
 def _checks(checks: Sequence[Check]) -> None:
     with ui.element().classes("health checks"):
         for check in checks:
-            ui.label(check.name)
+            ui.label(plain_name(check.name))
             ui.label(check.status).classes(f"chip {_CHIPS[check.status]}")
             said = "; ".join(filter(None, (check.detail, check.remedy)))
             ui.label(said).classes("fault" if check.status == "fail" else "quiet")

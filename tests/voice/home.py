@@ -11,6 +11,7 @@ from config.settings import Settings
 from controller.commands import Commands
 from controller.eyes import LENSES
 from controller.loop import Controller
+from controller.sensors import SENSORS
 from drivers.clock import RecordingClock
 from drivers.sound import MICROPHONE_RATE, SPEAKER_RATE, read_file, silence
 from models.roles import Speech, ToolCall, Transcript
@@ -18,7 +19,7 @@ from tests.shared import shared
 from tests.waiting import until
 
 STEP = 320  # samples: 20 ms
-ABSENT = {"microphone", "loudspeaker", "respeaker", "speech check", "sounds", "embeddings", *LENSES}
+ABSENT = {"microphone", "loudspeaker", "respeaker", "speech check", "sounds", "embeddings", *LENSES, *SENSORS}
 WORD_SECONDS = 0.25
 SILENT = ToolCall("stay_silent", {"reason": "not for me"})
 
@@ -114,7 +115,7 @@ class Home:
         self.clock = RecordingClock(began=1_800_000_000)
         self.asr, self.chat, self.tts = Recogniser(self), Chat(self), Synthesiser(self)
         parts = dict.fromkeys(ABSENT - set(real))
-        for name in ("asr", "chat", "tts"):
+        for name in {"asr", "chat", "tts"} - set(real):
             parts[name] = partial(contextlib.nullcontext, getattr(self, name))
         settings = {"noticing": {"enabled": False}, "social": {"enabled": False}} | settings
         settings.setdefault("dreams", {"enabled": False})  # they start at random

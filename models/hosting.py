@@ -24,6 +24,7 @@ from config.faults import Fault
 
 THREADS = min(len(os.sched_getaffinity(0)), 8)  # for one model; more only wait for memory
 HEADER = struct.Struct("!I")
+PING = "__sizeof__"  # a method that every object has, and that costs nothing
 _PR_SET_PDEATHSIG = 1
 
 # The packages have common names, so the current directory must leave the path before any import.
@@ -45,7 +46,7 @@ class Request:
 @dataclass(frozen=True)
 class Reply:
     id: int
-    kind: Literal["item", "result", "fault", "crash"]
+    kind: Literal["item", "result", "fault", "crash", "cancelled"]
     value: Any = None
     seconds: float = 0  # that a result took in the child
 
@@ -96,7 +97,7 @@ def interruptible(interrupt: Callable[[], None]) -> Iterator[None]:
         _running.interrupts.remove(interrupt)
 
 
-def host(descriptor: str, niceness: str) -> None:
+def host(descriptor: str, niceness: str, _name_for_ps: str) -> None:
     """The first request names the factory; the others name methods of what it built."""
     global _running
     os.nice(int(niceness))
@@ -132,7 +133,9 @@ def _run(hosted: object, job: _Job) -> Iterator[Reply]:
             result = None
         yield Reply(request.id, "result", result, time.perf_counter() - began)
     except Exception as error:
-        if not job.cancelled:
+        if job.cancelled:
+            yield Reply(request.id, "cancelled")
+        else:
             yield _failure(request, error, f"in {request.method}")  # its message might quote speech
 
 

@@ -14,9 +14,11 @@ from typing import Any
 
 from config.faults import Fault
 
-from .hosting import HEADER, Reply, Request, child_command, frame
+from .hosting import HEADER, PING, Reply, Request, child_command, frame
 
 OPENING_SECONDS = 180
+PING_EVERY_SECONDS = 5
+PING_SECONDS = 10
 _REMEDY = "it restarts by itself; if this goes on, check the free memory and run `egg-controller audit`"
 
 
@@ -25,6 +27,7 @@ class Worker:
 
     Calls run one at a time. A cancelled one is skipped, or stops at its next `yield` or
     `hosting.checkpoint()`. A `Fault` from hosted code fails that call; any other error ends the child.
+    So does too long a silence, whether or not the caller still waits.
     """
 
     def __init__(
@@ -36,6 +39,7 @@ class Worker:
         python: str = sys.executable,
     ) -> None:
         self._factory = factory if isinstance(factory, str) else f"{factory.__module__}:{factory.__name__}"
+        self._name = self._factory.rpartition(":")[2]
         self._args = args
         self._niceness = niceness
         self._python = python
@@ -43,6 +47,8 @@ class Worker:
         self.last_call_seconds = 0.0
         self._ids = itertools.count(1)
         self._inboxes: dict[int, asyncio.Queue[Reply]] = {}
+        self._unfinished: dict[int, float] = {}  # oldest first, each with how long it may keep silent
+        self._watchdog: asyncio.TimerHandle | None = None
         self._fault: Fault | None = None
         self._ended = asyncio.Event()
         self._fresh: Callable[[], None] = lambda: None
@@ -55,7 +61,9 @@ class Worker:
                 stack.callback(self._writer.transport.abort)
                 self._process = subprocess.Popen(  # noqa: ASYNC220 (it returns at once, with no child watcher)
                     child_command(
-                        "models.hosting:host", str(theirs.fileno()), str(self._niceness), python=self._python
+                        "models.hosting:host",
+                        *(str(theirs.fileno()), str(self._niceness), self._name),
+                        python=self._python,
                     ),
                     pass_fds=[theirs.fileno()],
                     stdin=subprocess.DEVNULL,
@@ -87,10 +95,14 @@ class Worker:
                     yield reply.value
 
     async def watch(self, fresh: Callable[[], None]) -> None:
-        """Call `fresh` now and at every answer, and raise when the child has gone."""
+        """Call `fresh` now and at every answer, and raise when the child has gone or hangs."""
         self._fresh = fresh
         fresh()
-        await self._ended.wait()
+        while not self._fault:
+            with contextlib.suppress(asyncio.TimeoutError):
+                await asyncio.wait_for(self._ended.wait(), PING_EVERY_SECONDS)
+            if not (self._fault or self._unfinished):  # or the next person to need it would find the hang
+                self._send(PING, (), PING_SECONDS)
         self._raise_if_ended()
 
     async def _result(self, method: str, args: tuple[Any, ...], seconds: float) -> Any:
@@ -102,11 +114,10 @@ class Worker:
         self, method: str, args: tuple[Any, ...], seconds: float
     ) -> AsyncGenerator[Reply, None]:
         self._raise_if_ended()
-        request = Request(next(self._ids), method, args)
-        self._writer.write(frame(request))
+        request = self._send(method, args, seconds)
         inbox = self._inboxes[request.id] = asyncio.Queue()
         try:
-            while (reply := await self._next(inbox, seconds)).kind == "item":
+            while (reply := await inbox.get()).kind == "item":
                 yield reply
         except (asyncio.CancelledError, GeneratorExit):
             if not self._fault:
@@ -114,17 +125,24 @@ class Worker:
             raise
         finally:
             del self._inboxes[request.id]
-        yield reply
-
-    async def _next(self, inbox: asyncio.Queue[Reply], seconds: float) -> Reply:
-        hung = asyncio.get_running_loop().call_later(seconds, self._end, f"gave no answer in {seconds:g} s")
-        try:
-            reply = await inbox.get()
-        finally:
-            hung.cancel()
         if reply.kind == "fault":
             raise reply.value
-        return reply
+        yield reply
+
+    def _send(self, method: str, args: tuple[Any, ...], seconds: float) -> Request:
+        request = Request(next(self._ids), method, args)
+        self._writer.write(frame(request))
+        self._unfinished[request.id] = seconds
+        if len(self._unfinished) == 1:
+            self._wind_watchdog()
+        return request
+
+    def _wind_watchdog(self) -> None:
+        if self._watchdog:
+            self._watchdog.cancel()
+        if not self._fault and (seconds := next(iter(self._unfinished.values()), None)):
+            how = f"gave no answer in {seconds:g} s"
+            self._watchdog = asyncio.get_running_loop().call_later(seconds, self._end, how)
 
     async def _deliver(self, reader: asyncio.StreamReader) -> None:
         try:
@@ -132,6 +150,9 @@ class Worker:
                 (size,) = HEADER.unpack(await reader.readexactly(HEADER.size))
                 reply = pickle.loads(await reader.readexactly(size))
                 self._fresh()
+                if reply.kind != "item":
+                    del self._unfinished[reply.id]
+                self._wind_watchdog()
                 if reply.kind == "crash":
                     self._end(f"failed ({reply.value})")
                 elif inbox := self._inboxes.get(reply.id):
@@ -143,8 +164,9 @@ class Worker:
         """Kill the child, which holds nothing worth saving, and fail all that wait for it."""
         if self._fault:
             return
-        self._fault = Fault(f"The {self._factory.rpartition(':')[2]} process {how}", _REMEDY)
+        self._fault = Fault(f"The {self._name} process {how}", _REMEDY)
         self._process.kill()
+        self._wind_watchdog()
         self._ended.set()
         for request_id, inbox in self._inboxes.items():
             inbox.put_nowait(Reply(request_id, "fault", self._fault))

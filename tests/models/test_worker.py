@@ -73,6 +73,35 @@ async def test_a_hung_call_is_a_fault():
         await until(lambda: not is_running(worker.pid))
 
 
+async def test_a_hang_is_a_fault_though_its_caller_gave_up():
+    async with Worker(HOSTED, timeout_seconds=0.2) as worker:
+        impatient = asyncio.create_task(worker.call("hang"))
+        await asyncio.sleep(0)
+        os.kill(worker.pid, signal.SIGSTOP)
+        impatient.cancel()
+        with pytest.raises(Fault, match=r"no answer in 0\.2 s"):
+            await asyncio.wait_for(worker.watch(lambda: None), 20)
+
+
+async def test_a_child_that_nobody_calls_is_checked_too(worker, monkeypatch):
+    monkeypatch.setattr("models.worker.PING_EVERY_SECONDS", 0.01)
+    answers = []
+    watching = asyncio.create_task(worker.watch(lambda: answers.append(1)))
+    await until(lambda: len(answers) > 3)
+    assert await worker.call("note", 1) == [1]
+    monkeypatch.setattr("models.worker.PING_SECONDS", 0.2)
+    await until(lambda: len(answers) > 8)
+    os.kill(worker.pid, signal.SIGSTOP)
+    with pytest.raises(Fault, match="no answer"):
+        await asyncio.wait_for(watching, 20)
+
+
+async def test_a_call_that_was_cancelled_in_time_is_no_hang(worker):
+    async with contextlib.aclosing(worker.stream("wait_for_cancel")) as stream:
+        await anext(stream)
+    await until(lambda: not worker._unfinished)
+
+
 @pytest.mark.parametrize("error", [Fault("No weights", "pull them"), OSError("No weights")])
 async def test_a_failure_to_open_says_why(error):
     with pytest.raises(Fault, match="No weights"):

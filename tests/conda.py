@@ -1,20 +1,13 @@
-"""Programs from conda-forge, installed once into the user's cache."""
+"""Programs from conda-forge; a test that cannot have one is skipped."""
 
-import shutil
-import subprocess
-
-import platformdirs
 import pytest
-from filelock import FileLock
+
+from config.faults import Fault
+from tools.bench.programs import from_conda
 
 
 def conda_program(program, *packages):
-    prefix = platformdirs.user_cache_path("egg-tests") / program
-    with FileLock(f"{prefix}.lock"):
-        if not (prefix / "bin" / program).exists():
-            if not shutil.which("micromamba"):
-                pytest.skip(f"needs micromamba on PATH, to install {program} from conda-forge")
-            subprocess.run(
-                ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *packages], check=True
-            )
-    return prefix / "bin" / program
+    try:
+        return from_conda(program, *packages)
+    except Fault as fault:
+        pytest.skip(str(fault))

@@ -58,7 +58,7 @@ def _measure(shared: Path, data_dir: Path, ticks_file: Path) -> dict[str, Any]:
     paced = {"backend": "openai", "url": services.url, "model": "paced"}
     settings = dict.fromkeys(("asr", "chat", "tts"), paced)
     program = functools.partial(child_command, "tools.bench.panel_server:serve", str(ticks_file))
-    with _browser() as browser, rig.Room() as room:
+    with browser_context() as browser, rig.Room() as room:
         with controller_in(room, settings, program=program(str(NODES))) as (panel, _):
             delays = _status_delays(browser, panel)
         with controller_in(room, settings, data_dir, program("0")) as (panel, _):
@@ -72,7 +72,7 @@ def _measure(shared: Path, data_dir: Path, ticks_file: Path) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def _browser() -> Iterator[BrowserContext]:
+def browser_context() -> Iterator[BrowserContext]:
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         raise Fault("Chromium is not installed", "install it and run again")
     with (

@@ -34,6 +34,7 @@ BENCHMARKS = (
     "panel",
     "recorder",
 )
+ONLY_WHEN_NAMED = ("faults",)  # it takes an hour
 
 
 def audit(ctx: typer.Context, as_json: invocation.AsJson = False) -> None:
@@ -96,13 +97,13 @@ def test(pytest_arguments: Annotated[list[str] | None, typer.Argument()] = None)
 
 
 def bench(
-    names: Annotated[list[str] | None, typer.Argument(help=", ".join(BENCHMARKS))] = None,
+    names: Annotated[list[str] | None, typer.Argument(help=", ".join(BENCHMARKS + ONLY_WHEN_NAMED))] = None,
     shared: Annotated[Path, typer.Option(help="The folder with the rig and the recordings.")] = ROOT.parent
     / "shared",
     as_json: invocation.AsJson = False,
 ) -> None:
     """Measure speed and accuracy beside the peers. Run nothing else meanwhile."""
-    chosen = _chosen(names, BENCHMARKS)
+    chosen = _chosen(names or list(BENCHMARKS), BENCHMARKS + ONLY_WHEN_NAMED)
     if not (shared / "data").is_dir():
         raise UsageFault(f"{shared} does not hold the recordings", "name their folder with --shared")
     figures = {name: importlib.import_module(f"tools.bench.{name}").run(shared.absolute()) for name in chosen}

@@ -33,7 +33,8 @@ def parse_angle(line: bytes) -> float | None:
     if not isinstance(message, dict):
         return None
     angle = next((message[key] for key in ANGLE_KEYS if key in message), None)
-    return angle % 360 if isinstance(angle, float) and math.isfinite(angle) else None
+    # Twice, since a hair below zero rounds up to 360.
+    return angle % 360 % 360 if isinstance(angle, float) and math.isfinite(angle) else None
 
 
 class SerialDirection(ThreadedDevice):

@@ -13,11 +13,12 @@ import re
 from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import replace
 
-from .roles import ChatRequest, Message, Tool, ToolCall
+from .roles import MOST_CALL_CHARACTERS, ChatRequest, Message, Tool, ToolCall
 
 _OFFER = (
     "Almost always, just reply in plain words. Only when one of these fits exactly, reply with it instead:"
 )
+_ARGUMENTS = re.compile(r"""\((?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^"'()])*\)""")
 
 
 async def with_prompted_tools(
@@ -31,12 +32,14 @@ async def with_prompted_tools(
                 yield item
                 continue
             held = (held + item).lstrip()
-            if call := parse_call(held, request.tools):
+            if ")" in item and (call := parse_call(held, request.tools)):
                 yield call
                 return
             if not _may_become_call(held, request.tools):
                 is_words = True
                 yield held
+            elif len(held) > MOST_CALL_CHARACTERS:
+                return
     if not is_words and re.fullmatch(r"[^\W_]+", held):  # a one-word reply; a broken call is never spoken
         yield held
 
@@ -88,13 +91,14 @@ def _may_become_call(text: str, tools: Sequence[Tool]) -> bool:
 def parse_call(text: str, tools: Sequence[Tool]) -> ToolCall | None:
     """The call that `text` begins with, once it is whole. Only literals are read; nothing is run."""
     tool = next((tool for tool in tools if text.startswith(f"{tool.name}(")), None)
-    if tool is None:
+    if not (tool and (arguments := _ARGUMENTS.match(text, len(tool.name), MOST_CALL_CHARACTERS))):
         return None
-    for closing in re.finditer(r"\)", text):
-        with contextlib.suppress(SyntaxError, ValueError, TypeError):
-            node = ast.parse(text[: closing.end()], mode="eval").body
-            if isinstance(node, ast.Call):
-                named = {str(keyword.arg): keyword.value for keyword in node.keywords}
-                nodes = dict(zip(_parameter_names(tool), node.args, strict=False)) | named
-                return ToolCall(tool.name, {name: ast.literal_eval(value) for name, value in nodes.items()})
+    # The last two are how Python's parser refuses deep nesting.
+    with contextlib.suppress(SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError):
+        node = ast.parse(text[: arguments.end()], mode="eval").body
+        if isinstance(node, ast.Call):
+            named = {str(keyword.arg): keyword.value for keyword in node.keywords}
+            nodes = dict(zip(_parameter_names(tool), node.args, strict=False)) | named
+            values = {name: ast.literal_eval(value) for name, value in nodes.items()}
+            return ToolCall.checked(tool.name, values)
     return None

@@ -5,6 +5,7 @@ A backend is opened with `async with`, and every failure is a `Fault`. Cancellin
 
 from __future__ import annotations
 
+import json
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
@@ -19,6 +20,8 @@ Outline = tuple[tuple[float, float], ...]  # a polygon, in the same shares
 Joints = tuple[tuple[float, float, float], ...]  # COCO's 17 keypoints: x and y to one scale, and confidence
 
 HEARING_RATE = 16_000
+MOST_CALL_CHARACTERS = 8000
+MOST_CALL_DEPTH = 16
 
 
 class Backend(Protocol):
@@ -58,6 +61,19 @@ class ToolCall:
     name: str
     arguments: Mapping[str, Any]
     id: str = ""
+
+    @classmethod
+    def checked(cls, name: str, arguments: Mapping[str, Any], id: str = "") -> ToolCall:
+        """A model's call, as JSON that can be sent back and stored. Raises `ValueError` or `TypeError`."""
+        text = json.dumps({**arguments}, ensure_ascii=False, allow_nan=False)
+        if len(name) + len(text) + len(id) > MOST_CALL_CHARACTERS or _depth(arguments) > MOST_CALL_DEPTH:
+            raise ValueError("too large a call")
+        return cls(name, json.loads(text.encode(errors="ignore")), id)  # less any halves of characters
+
+
+def _depth(value: object) -> int:
+    inner = list(value.values()) if isinstance(value, Mapping) else value
+    return 1 + max(map(_depth, inner), default=0) if isinstance(inner, list) else 0
 
 
 @dataclass(frozen=True)

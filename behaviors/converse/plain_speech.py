@@ -13,7 +13,7 @@ _CLOSERS = {
     "{": "}",
 }
 _MARK = re.compile("(" + "|".join(map(re.escape, {*_CLOSERS, *_CLOSERS.values()})) + ")")
-_HALF_A_MARK = re.compile(r"(</?[a-z_]{0,9}|(?<!`)``?)\Z")
+_HALF_A_MARK = re.compile(r"(</?[a-z_]{0,9}|(?<!`)`+)\Z")
 
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)")
 _TAG = re.compile(r"</?[a-zA-Z|][^<>\s]*>")

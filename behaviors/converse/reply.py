@@ -69,7 +69,7 @@ class Reply(Stage):
             async for piece in stream:
                 draft.mark("first_token", self.board.clock.now())
                 if not isinstance(piece, ToolCall):
-                    self._queue(draft, clauses.feed(piece))
+                    self._queue(draft, clauses.feed(piece[: MAX_REPLY_CHARACTERS - length]))
                     if (length := length + len(piece)) > MAX_REPLY_CHARACTERS:
                         break
                 elif piece.name != STAY_SILENT.name:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 import sys
 from collections.abc import Iterator
@@ -12,14 +11,14 @@ from typing import Annotated
 
 import numpy as np
 from PIL import Image
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
 from behaviors.mapping.frames import CERTAIN, DepthFrame, Pinhole
 from behaviors.world.axes import Pose
 from config.faults import UsageFault
+from config.json_file import read_json
 
 CAMERA_FILE = "camera.json"
-MOST_CAMERA_BYTES = 20_000_000
 LONGEST_SIDE = 8192
 FARTHEST_METRES = 1e7
 GREY = 160  # for a frame with no colour picture
@@ -94,21 +93,7 @@ def _pictures(files: list[Path]) -> tuple[dict[Decimal, Path], dict[Decimal, Pat
 
 def _camera(file: Path) -> _Camera:
     remedy = "it needs fx, fy, cx, cy and depth_units_per_metre, and may have poses"
-    try:
-        if file.stat().st_size > MOST_CAMERA_BYTES:
-            raise UsageFault(f"{file} is over {MOST_CAMERA_BYTES // 1_000_000} MB", remedy)
-        camera = _Camera.model_validate(json.loads(file.read_bytes()))
-    except OSError as error:
-        raise UsageFault(f"Cannot read {file} ({error.strerror})", remedy) from None
-    except ValidationError as invalid:
-        first = invalid.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        problem = f"{place}: {first['msg']}" if place else "it is not one JSON object"
-        raise UsageFault(f"{file}: {problem}", remedy) from None
-    except json.JSONDecodeError as error:
-        raise UsageFault(f"{file}, line {error.lineno}: {error.msg}", "correct the JSON") from None
-    except (ValueError, RecursionError):
-        raise UsageFault(f"{file} is not readable JSON", "save it as plain UTF-8 text") from None
+    camera = read_json(file, TypeAdapter(_Camera), remedy)
     if camera.pose_format and _letters(camera.pose_format) != _letters(POSE_FORMAT):
         raise UsageFault(f"{file} has a pose_format that is not read", f"give poses as `{POSE_FORMAT}`")
     if unread := list(camera.model_extra or ()):  # a misspelt `poses` would pile frames up

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,7 +16,9 @@ from store.records import MOST_NAME_CHARACTERS, MOST_TEXT_CHARACTERS, ImportReco
 
 from .memory_times import AmbiguousDate, day_comes_first, parse_time
 
-MOST_BYTES = 500_000_000
+MOST_BYTES = 200_000_000
+MOST_LINES = 2_000_000
+MOST_ID_CHARACTERS = 1000
 MOST_TITLE_LINES = 30
 SEPARATORS = ",;\t|"
 HEADINGS = {
@@ -25,17 +28,17 @@ HEADINGS = {
     "text": ("text", "message", "content", "utterance"),
     "id": ("id",),
 }
-_FENCE = re.compile(r"^```\w*\r?$", re.MULTILINE)
+_FENCE = re.compile(r"```\w*$")
 _NOISE = re.compile(r"\x1b\[[\d;]*m|[\0\ufeff\ud800-\udfff]")  # colours, padding, halves of characters
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class BadRow:
     line: int
     reason: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     line: int
     time: str
@@ -48,11 +51,8 @@ def read(
     path: Path, day_first: bool | None = None, encoding: str | None = None
 ) -> tuple[list[ImportRecord], list[BadRow]]:
     """The good rows in order of time, and the bad ones."""
-    text = _FENCE.sub("", _NOISE.sub("", _text(path, encoding)))
-    if not text.strip():
-        raise UsageFault(f"{path} is empty", "name a file with time, speaker and text")
-    lines = io.StringIO(text, newline=None).readlines()
-    rows = list(_rows(path, lines))
+    lines = _lines(path, encoding)
+    rows = [row for row in _rows(path, lines) if not _FENCE.match(lines[row.line - 1])]
     if day_first is None:
         day_first = day_comes_first(row.time for row in rows if isinstance(row, Row))
     results = [_record(row, day_first) if isinstance(row, Row) else row for row in rows]
@@ -62,13 +62,14 @@ def read(
     ]
 
 
-def _text(path: Path, encoding: str | None) -> str:
+def _lines(path: Path, encoding: str | None) -> list[str]:
     try:
         with path.open("rb") as file:
             content = file.read(MOST_BYTES + 1) if path.stat().st_size <= MOST_BYTES else None
         if content is None or len(content) > MOST_BYTES:
             raise UsageFault(f"{path} is over {MOST_BYTES // 10**6} MB", "split it into smaller files")
-        return content.decode(encoding or json.detect_encoding(content))
+        text = io.TextIOWrapper(io.BytesIO(content), encoding or json.detect_encoding(content))
+        lines = [_NOISE.sub("", line) for line in itertools.islice(text, MOST_LINES + 1)]
     except OSError as error:
         raise UsageFault(f"{path} cannot be read ({error.strerror})", "check its name") from None
     except (UnicodeError, LookupError):
@@ -76,6 +77,11 @@ def _text(path: Path, encoding: str | None) -> str:
             f"{path} is not text in {encoding or 'UTF-8'}",
             "save it as CSV in UTF-8, or name its encoding, as in --encoding cp1252",
         ) from None
+    if len(lines) > MOST_LINES:
+        raise UsageFault(f"{path} has over {MOST_LINES:,} lines", "split it into smaller files")
+    if not any(map(str.strip, lines)):
+        raise UsageFault(f"{path} is empty", "name a file with time, speaker and text")
+    return lines
 
 
 def _rows(path: Path, lines: list[str]) -> Iterator[Row | BadRow]:
@@ -100,7 +106,7 @@ def _rows(path: Path, lines: list[str]) -> Iterator[Row | BadRow]:
 
 def _columns(headings: Iterable[str]) -> dict[str, str]:
     """Which heading gives each field."""
-    plain = {re.sub(r"\(.*\)|[\W_]", "", heading).lower(): heading for heading in reversed(list(headings))}
+    plain = {re.sub(r"\(.*\)|[\W_]", "", each[:100]).lower(): each for each in reversed(list(headings))}
     found = {field: [plain[name] for name in names if name in plain] for field, names in HEADINGS.items()}
     return {field: matches[0] for field, matches in found.items() if matches}
 
@@ -128,18 +134,25 @@ def _json_rows(lines: list[str], start: int) -> Iterator[Row | BadRow]:
 
 def _decode(decoder: json.JSONDecoder, text: str, start: int) -> tuple[object, int]:
     """From a slice, since the decoder's errors count every line before them."""
-    value, length = decoder.raw_decode(text[start : start + 8 * MOST_TEXT_CHARACTERS])
+    try:
+        value, length = decoder.raw_decode(text[start : start + 2000])  # most are short, and copying costs
+    except ValueError:
+        value, length = decoder.raw_decode(text[start : start + 8 * MOST_TEXT_CHARACTERS])
     return value, start + length
 
 
 def _csv_rows(lines: list[str], start: int, header: list[str], separator: str) -> Iterator[Row | BadRow]:
-    columns = _columns(header)
+    columns, read_again = _columns(header), 0
     while start < len(lines):
         rest = (lines[number] for number in range(start, len(lines)))
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             cells = next(reader)
         except csv.Error:  # go on from the next line, so that one stray quote does not swallow the file
+            if (read_again := read_again + reader.line_num - 1) > MOST_LINES:
+                raise UsageFault(
+                    f"Quotes are left open on many lines, up to line {start + 1}", "save it as CSV again"
+                ) from None
             yield BadRow(start + 1, "its quotes do not pair up, or it is too long")
             start += 1
             continue
@@ -174,6 +187,8 @@ def _record(row: Row, day_first: bool | None) -> ImportRecord | BadRow:
             return BadRow(
                 row.line, f"its {field} is over {most:,} characters" if value else f"it has no {field}"
             )
+    if len(row.id) > MOST_ID_CHARACTERS:
+        return BadRow(row.line, f"its id is over {MOST_ID_CHARACTERS:,} characters")
     try:
         return ImportRecord(parse_time(row.time, day_first), row.speaker, row.text, row.id or None)
     except AmbiguousDate:

@@ -21,6 +21,7 @@ FORMAT = "egg flight recording"
 VERSION = 1
 MOST_UNPACKED_BYTES = 2 * MOST_BYTES
 MOST_LINES = 200_000
+MOST_LINE_BYTES = 2 << 20
 MOST_CAMERAS = 32
 
 _ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")], config=AS_JSON)
@@ -80,11 +81,13 @@ def _check_header(path: Path, line: bytes) -> None:
 
 
 def _parsed(path: Path, number: int, shape: TypeAdapter[Any], line: bytes) -> Any:
+    if len(line) > MOST_LINE_BYTES:
+        raise _damaged(path, f"line {number} is over {MOST_LINE_BYTES >> 20} MB")
     try:
         return shape.validate_json(line)
     except ValidationError as invalid:
-        problem = invalid.errors()[0]
-        place = "".join(f", {part}" for part in problem["loc"][:2])
+        problem = invalid.errors(include_url=False, include_context=False)[0]
+        place = "".join(f", {part}"[:60] for part in problem["loc"][:2])
         raise _damaged(path, f"line {number}{place}: {problem['msg'][:120]}") from None
 
 

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
+from pydantic import ConfigDict, Field, NonNegativeFloat
 
 from .files import Open
 
+MOST_BOUNDARIES = 100_000
+_LARGEST = 10**15  # so that sums and rates stay finite
+_Figure = Annotated[float, Field(ge=0, le=_LARGEST)]
+_Count = Annotated[int, Field(ge=0, le=_LARGEST)]
+
 
 class Boundaries(Open):
-    expected: Sequence[float] = ()
-    predicted: Sequence[float] = ()
+    expected: Sequence[float] = Field((), max_length=MOST_BOUNDARIES)
+    predicted: Sequence[float] = Field((), max_length=MOST_BOUNDARIES)
     tolerance_seconds: NonNegativeFloat = 0.5
-    static_event_count: NonNegativeInt | None = None
-    static_duration_seconds: PositiveFloat = 300
+    static_event_count: _Count | None = None
+    static_duration_seconds: float = Field(300, ge=1 / _LARGEST)
 
 
 class Identity(Open):
@@ -58,12 +63,12 @@ class Recognition(Open):
 
 
 class Runtime(Open):
-    camera_fps: NonNegativeFloat | None = None
-    asr_delay_ms: float | None = None
+    camera_fps: _Figure | None = None
+    asr_delay_ms: float | None = Field(None, ge=-_LARGEST, le=_LARGEST)
     gpu_memory_mb: NonNegativeFloat | None = None
     ram_mb: NonNegativeFloat | None = None
-    db_bytes: NonNegativeInt | None = None
-    media_bytes: NonNegativeInt | None = None
+    db_bytes: _Count | None = None
+    media_bytes: _Count | None = None
 
 
 class Thresholds(Open):

@@ -110,10 +110,20 @@ class DontRememberMe(_Seeing):
         people = [track for track in turn.draft.scene.tracks if track.is_person]
         if len({person.profile or person.id for person in people}) != 1:
             raise UsageFault("It is unclear who asks", "ask them to say it again when they alone are in view")
-        await actions.stop_remembering(board, people[0].profile or people[0].id)
+        profile = people[0].profile or people[0].id
+        await actions.stop_remembering(board, profile)
         board.history.forget_request = ForgetRequest(Person(people[0].id), turn.id, board.clock.now())
-        lasting = "from now on" if board.lenses.faces.part else "until they leave, as you cannot tell faces"
+        lasting = await _how_long(board, profile)
         return f"Nothing is kept of them {lasting}. Say so, and ask for a yes to erase what you already know."
+
+
+async def _how_long(board: Blackboard, profile: str) -> str:
+    """Only a face carries the request to their next visit."""
+    if not (finder := board.lenses.faces.part):
+        return "until they leave, as you cannot tell faces"
+    if any(each.profile == profile for each in await board.store.faces(finder.model)):
+        return "from now on"
+    return "until they leave, and after that only if they face the camera now, so that you know them again"
 
 
 SIGHT_TOOLS = (FocusCamera, InspectEntity, TeachObject, DontRememberMe)

@@ -139,6 +139,12 @@ async def test_dont_remember_me_holds_now_and_on_the_next_visit(room):
     assert not (await comes_and_goes(room, BOB)).private
 
 
+async def test_someone_whose_face_was_not_seen_is_not_promised_for_good(room):
+    await room.visit(person())
+    told = await room.call("dont_remember_me")
+    assert "face the camera" in told and "from now on" not in told
+
+
 async def test_dont_remember_me_needs_one_person(room):
     await room.visit(person(), person(0.6))
     assert "unclear who" in await room.call("dont_remember_me")

@@ -27,7 +27,7 @@ RESOLUTIONS = {
 
 class MapSettings(Section):
     enabled: bool = False
-    """Keep a live [3D map](map.md) of the room. Its depth model takes about 4 GB while it runs."""
+    """Keep a live [3D map](use.md#the-3d-map) of the room. Its depth model takes about 4 GB while it runs."""
     model: str = "da3metric-large"
     """`da3metric-large`, the lighter `da2metric-small`, or a folder with the files of either kind."""
     python: str | None = None

@@ -12,7 +12,7 @@ from .section import Section, is_loopback
 
 class TlsSettings(Section):
     enabled: bool = False
-    """Serve the panel to the network too, over TLS, so that [phones](panel.md#phones) can sign in."""
+    """Serve the panel to the network too, over TLS, so that [phones](use.md#phones) can sign in."""
     host: str = "0.0.0.0"
     """The address that it listens on for that; `0.0.0.0` is all of this machine's."""
     port: int = Field(default=8789, ge=0, le=65535)

@@ -46,7 +46,7 @@ _OFF: _Command = (Ring.COLOUR, (0, 0, 0, 0))
 _TROUBLES = {
     errno.EACCES: (
         "may not be controlled by this user",
-        "add the udev rule in docs/devices.md, join the plugdev group, and replug it",
+        "add the udev rule in docs/jetson.md, join the plugdev group, and replug it",
     ),
     errno.ENODEV: ("was unplugged", "plug it in again"),
     errno.ETIMEDOUT: ("does not answer on its control link", "replug it if this goes on"),

@@ -125,7 +125,7 @@ def test_the_manual_has_every_command_option_and_route(egg):
         for path, methods in egg.http.get("/openapi.json").json()["paths"].items()
         for method in methods
     ]
-    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "reference.md").read_text()
     assert [each for each in (*words(typer.main.get_command(cli.app)), *routes) if each not in manual] == []
 
 

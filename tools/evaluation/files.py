@@ -56,7 +56,7 @@ def read(path: Path, shape: type[_Shape]) -> _Shape:
         place = ".".join(map(str, problem["loc"])) or "the top level"
         reason = "it should be an object" if problem["type"] == "model_type" else problem["msg"]
         cause = f"{path}, at {place}: {reason.removeprefix('Value error, ')}"
-        raise UsageFault(cause, "docs/recorder.md gives the format") from None
+        raise UsageFault(cause, "docs/reference.md gives the format") from None
     except UnicodeDecodeError:
         raise UsageFault(f"{path} is not UTF-8 text", "save it as UTF-8") from None
     except (ValueError, RecursionError) as error:

@@ -120,7 +120,10 @@ class Camera(ThreadedDevice):
         self._capture.release()
 
     def _publish(self, at: float) -> None:
-        decoded, image = self._capture.retrieve()
+        try:
+            decoded, image = self._capture.retrieve()
+        except cv2.error:  # an MJPEG frame with no bytes in it
+            decoded = False
         if not decoded:  # one damaged frame is no reason to reopen
             if at - self._decoded_at > UNDECODABLE_SECONDS:
                 raise Fault(f"{self._name} sends only damaged pictures", "replug it, or try another cable")

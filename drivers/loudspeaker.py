@@ -43,6 +43,8 @@ class Loudspeaker(ThreadedDevice):
                 self._write(frame)
             elif self._sounding:
                 self._pcm.drop()
+            elif self._pcm.state() == alsaaudio.PCM_STATE_DISCONNECTED:  # or only the next reply would tell
+                raise alsaaudio.ALSAAudioError("No such device")
             else:
                 self._outlet.wait_for_sound(IDLE_STEP_SECONDS)
         self._sounding = frame is not None

@@ -13,7 +13,7 @@ from .threaded import ThreadedDevice
 
 RESPEAKER_CHANNELS = 6  # asked for fewer, ALSA would mix the raw microphones and the playback back in
 BUFFER_FRAMES = 50
-RESTING_PERIODS = 8
+RESTING_FRAMES = 8
 
 
 class Microphone(ThreadedDevice):
@@ -44,12 +44,16 @@ class Microphone(ThreadedDevice):
                 MICROPHONE_FRAME,
                 BUFFER_FRAMES,
             )
-            self._channels = self._pcm.info()["channels"]
+            granted = self._pcm.info()
+        self._channels, self._period = granted["channels"], granted["period_size"]
+        # A shared device keeps its own period and buffer, whatever is asked for.
+        rest = min(RESTING_FRAMES * MICROPHONE_FRAME, granted["buffer_size"] // 2)
+        self._resting_periods = max(1, rest // self._period)
 
     def _step(self) -> None:
-        periods = RESTING_PERIODS if self._may_rest() else 1
+        periods = self._resting_periods if self._may_rest() else 1
         if periods > 1:
-            time.sleep((periods - 1) * MICROPHONE_FRAME / MICROPHONE_RATE)
+            time.sleep((periods - 1) * self._period / MICROPHONE_RATE)
         with alsa.faults("microphone", self.description, "audio.input"):
             # An overrun gives no data, and the stream has recovered from it already.
             data = b"".join(self._pcm.read()[1] for _ in range(periods))

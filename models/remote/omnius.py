@@ -18,8 +18,9 @@ from config.settings import ChatSettings, SoundsSettings, TtsSettings, is_loopba
 from ..roles import ChatRequest, Samples, SoundLabel, Speech, ToolCall
 from ..wav import encode_wav
 from . import wire
+from .failures import Refusal
 from .ollama import KEEP_ALIVE
-from .service import PROBE_SECONDS, HttpBackend, Refusal
+from .service import PROBE_SECONDS, HttpBackend
 from .whisper_service import VoiceRoutesRecogniser, catalogue
 
 CHAT_MODEL = "omnius-qwen35-9b:latest"
@@ -72,6 +73,18 @@ class Omnius(HttpBackend):
     async def voice_is_ready(self, model: str) -> bool:
         state = await self.service.request("GET", "v1/voice/state", wire.as_object)
         return state.get("voiceReady") is True and state.get("voiceModelId") == model
+
+    def tool_call(self, arguments: dict[str, Any], **more: Any) -> dict[str, Any]:
+        """A request's options. It outwaits the tool, so that Omnius is the one to stop it."""
+        seconds = max(1, self.settings.timeout_seconds)
+        body = {"args": arguments, "timeout_ms": round(seconds * 1000), **more}
+        return {"json": body, "timeout": seconds + 5}
+
+    def tool_result(self, body: dict[str, Any], work: str) -> dict[str, Any]:
+        """It may come bare, and a tool that failed can come with status 200."""
+        if (result := body.get("result", body))["success"] is not True:
+            raise Fault(f"{self.service.name} could not {work}", "see its log")
+        return result
 
     async def _health(self, path: str, seconds: float) -> dict[str, Any] | None:
         def parse(response: httpx.Response) -> dict[str, Any] | None:
@@ -161,11 +174,7 @@ class OmniusSoundClassifier(Omnius):
         with tempfile.NamedTemporaryFile(prefix="egg-", suffix=".wav") as wav:
             wav.write(encode_wav(samples))
             wav.flush()
-            body = {
-                "args": {"action": "classify", "file": wav.name, "top_k": 5},
-                "timeout_ms": max(1000, round(self.settings.timeout_seconds * 1000)),
-            }
-            options = {"json": body, "timeout": self.settings.timeout_seconds + 5}
+            options = self.tool_call({"action": "classify", "file": wav.name, "top_k": 5})
             try:
                 labels = await self.service.request("POST", "v1/audio/classify", self._labels, **options)
             except Refusal as refusal:
@@ -178,21 +187,17 @@ class OmniusSoundClassifier(Omnius):
         return sorted(likely, key=lambda label: -label.confidence)
 
     def _labels(self, response: httpx.Response) -> list[SoundLabel]:
-        body = response.json()
-        result = body.get("result", body)
-        if result["success"] is True and not result.get("data"):  # the older tool prints its JSON after prose
-            output = result["output"]
-            data, _ = json.JSONDecoder().raw_decode(output, output.index("{"))
-            result = {"success": data.get("success"), "data": data}
-        if result["success"] is not True:
-            raise Fault(f"{self.service.name} could not classify a sound", "see its log")
+        result = self.tool_result(response.json(), "classify a sound")
+        if not (data := result.get("data")):  # the older tool prints its JSON after prose
+            printed, _ = json.JSONDecoder().raw_decode(result["output"], result["output"].index("{"))
+            data = self.tool_result(printed, "classify a sound")
         if _PLACEHOLDER in response.text.casefold():
             return []
         return [
             SoundLabel(
                 wire.as_text(row.get("label") or row["class"]), float(row.get("confidence", row.get("score")))
             )
-            for row in result["data"]["classifications"]
+            for row in data["classifications"]
         ]
 
 

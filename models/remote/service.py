@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import os
-import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Callable, Collection, Iterator
 from typing import Any, TypeVar
@@ -16,6 +15,8 @@ from config.faults import Fault
 from config.secrets import hide_secrets
 from config.settings import ServiceSettings, is_loopback
 
+from .failures import LONGEST_WAIT_SECONDS, CutShort, Glitch, OutOfTokens, status_fault
+
 _T = TypeVar("_T")
 _Backend = TypeVar("_Backend", bound="HttpBackend")
 Reader = Callable[[httpx.Response], AsyncGenerator[_T, None]]
@@ -23,21 +24,6 @@ Reader = Callable[[httpx.Response], AsyncGenerator[_T, None]]
 PROBE_EVERY_SECONDS = 10.0
 PROBE_SECONDS = 3.0
 _GARBAGE = (ValueError, LookupError, TypeError, AttributeError)  # what parsing a wrong shape raises
-_ERROR_CODE = re.compile(r'"(?:error|type|code)"\s*:\s*"([a-z]+(?:_[a-z]+){1,5})"')
-
-
-class Glitch(Fault):
-    """A failure that the same request may well not meet again."""
-
-
-class Refusal(Fault):
-    """A status from 400 to 499, or 501."""
-
-    status = 0
-
-
-class CutShort(Exception):
-    """Raised by a reader whose stream reported an error, or ended before the server said it was done."""
 
 
 class Service:
@@ -83,16 +69,18 @@ class Service:
                 with self._explained():
                     async with self._client.stream(method, path, **options) as response:
                         if not response.is_success and response.status_code not in accept:
-                            raise await self._refusal(response)
+                            await response.aread()
+                            raise status_fault(self.name, response)
                         async with contextlib.aclosing(read(response)) as items:
                             async for item in items:
                                 may_retry = False  # the caller may have acted on it
                                 yield item
                 return
-            except Glitch:
-                if not may_retry:
+            except Glitch as glitch:
+                if not (may_retry and glitch.wait_seconds <= LONGEST_WAIT_SECONDS):
                     raise
                 may_retry = False
+                await asyncio.sleep(glitch.wait_seconds)
 
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:
@@ -107,25 +95,16 @@ class Service:
             ) from error
         except (httpx.RequestError, CutShort) as error:
             raise Glitch(f"{self.name} broke off its answer", "see its log") from error
+        except OutOfTokens:
+            cause = f"The model of {self.name} ran out of tokens before it had answered"
+            raise Fault(
+                cause, "choose one that does not reason at length, such as an instruct model"
+            ) from None
         except _GARBAGE:
             cause = f"{self.name} sent an answer that cannot be read"
             raise Glitch(cause, "check that backend and url name the right server") from None
         finally:
             self.requests_in_flight -= 1
-
-    async def _refusal(self, response: httpx.Response) -> Fault:
-        """Only the status and an error code are shown: a server's prose can quote the speech or the key."""
-        await response.aread()
-        status, code = response.status_code, _ERROR_CODE.search(response.text)
-        cause = f"{self.name} answered {status}" + (f" ({code[1]})" if code else "")
-        if status >= 500 and status != 501:
-            return Glitch(cause, "wait if it is still loading, or see its log")
-        remedy = "check its url and model, and see its log"
-        if status in (401, 403):
-            remedy = "put its key in the environment variable that api_key_env names"
-        refusal = Refusal(cause, remedy)
-        refusal.status = status
-        return refusal
 
 
 class HttpBackend(ABC):

@@ -7,6 +7,7 @@ import base64
 import json
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import httpx
@@ -16,6 +17,7 @@ from ..lenses import VLM_SIDE
 from ..roles import ChatRequest, Image, Message
 from ..sight import Answer
 from . import wire
+from .failures import OutOfTokens
 from .ollama import OllamaChat
 from .omnius import Omnius
 from .openai import OpenAiChat
@@ -34,7 +36,8 @@ class OllamaVisionModel(OllamaChat):
         body["options"]["temperature"] = 0
 
         def parse(response: httpx.Response) -> Answer:
-            return form.model_validate_json(response.json()["message"]["content"])
+            reply = response.json()
+            return _filled(form, reply["message"]["content"], reply.get("done_reason"))
 
         return await self.service.request("POST", "api/chat", parse, json=body)
 
@@ -43,41 +46,37 @@ class OpenAiVisionModel(OpenAiChat):
     compares = True
 
     async def ask(self, form: type[Answer], images: Sequence[Image], label: str = "") -> Answer:
-        body = self._body(_request(form, label))
-        body.update(stream=False, temperature=0)
-        schema = {"name": form.__name__, "schema": form.model_json_schema()}
-        body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        message = body["messages"][0]
-        message["content"] = [
-            *(
-                {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{picture}"}}
-                for picture in await _encoded(images)
-            ),
-            {"type": "text", "text": message["content"]},
-        ]
-
         def parse(response: httpx.Response) -> Answer:
-            return form.model_validate_json(response.json()["choices"][0]["message"]["content"])
+            choice = response.json()["choices"][0]
+            return _filled(form, choice["message"]["content"], choice.get("finish_reason"))
 
-        return await self.service.request("POST", "chat/completions", parse, json=body)
+        request = replace(_request(form, label), schema=form.model_json_schema())
+        pictures = [
+            {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{picture}"}}
+            for picture in await _encoded(images)
+        ]
+        while True:
+            body = self._body(request, temperature=0)
+            body["stream"] = False
+            message = body["messages"][0]
+            message["content"] = [*pictures, {"type": "text", "text": message["content"]}]
+            with self._noting_refused_fields():
+                return await self.service.request("POST", "chat/completions", parse, json=body)
 
 
 class OmniusTextRefiner(Omnius):
     async def refine(self, image: Image) -> tuple[str, float]:
         def parse(response: httpx.Response) -> tuple[str, float]:
-            data = response.json()["result"]["data"]
+            data = self.tool_result(response.json(), "read the text")["data"]
             confidence = float(data["confidence"])
             return wire.as_text(data["text"]), confidence / 100 if confidence > 1 else confidence
 
         # Omnius takes a path, not bytes. The file is its owner's alone, and goes with the request.
         with tempfile.NamedTemporaryFile(prefix="egg-", suffix=".png") as file:
             await asyncio.to_thread(cv2.imwrite, file.name, image)
-            body = {
-                "args": {"image": file.name, "language": "eng", "regions": True},
-                "timeout_ms": round(self.settings.timeout_seconds * 1000),
-                "max_output_chars": 40_000,
-            }
-            return await self.service.request("POST", "v1/ocr/advanced", parse, json=body)
+            arguments = {"image": file.name, "language": "eng", "regions": True}
+            options = self.tool_call(arguments, max_output_chars=40_000)
+            return await self.service.request("POST", "v1/ocr/advanced", parse, **options)
 
 
 def _request(form: type[Answer], label: str) -> ChatRequest:
@@ -90,6 +89,16 @@ def _request(form: type[Answer], label: str) -> ChatRequest:
         f"Answer with one JSON object that has these keys: {json.dumps(questions)}"
     )
     return ChatRequest([Message("user", prompt)], max_tokens=ANSWER_TOKENS)
+
+
+def _filled(form: type[Answer], text: str, ending: str | None) -> Answer:
+    """The limit cuts JSON short even under a schema, or falls in the blanks that some models put after it."""
+    try:
+        return form.model_validate_json(text)
+    except ValueError:
+        if ending == "length":
+            raise OutOfTokens from None
+        raise
 
 
 async def _encoded(images: Sequence[Image]) -> list[str]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 import httpx
@@ -13,6 +14,22 @@ from ..roles import Message, Speech, Tool, ToolCall
 from ..wav import decode_wav
 
 TEMPERATURE = 0.6
+REASONING_TOKENS = 1024  # on top of the answer's, for a model whose reasoning cannot be switched off
+LONGEST_LINE = 1 << 20
+
+
+async def lines(response: httpx.Response) -> AsyncIterator[str]:
+    """Those that are not empty. httpx also ends a line at U+2028 and U+0085, which JSON leaves unescaped."""
+    rest = ""
+    async for text in response.aiter_text():
+        first, *others = re.split("[\r\n]", text)
+        *whole, rest = rest + first, *others
+        if len(rest) > LONGEST_LINE:
+            raise ValueError("a line with no end")
+        for line in filter(None, whole):
+            yield line
+    if rest:
+        yield rest
 
 
 def as_text(value: object) -> str:

@@ -83,10 +83,7 @@ class Web:
 
     async def _ask_omnius(self, query: str) -> str:
         def parse(response: httpx.Response) -> str:
-            body = response.json()
-            if (result := body.get("result", body))["success"] is not True:
-                raise Fault("Omnius could not search the web", "see its log")
-            return wire.as_text(result["output"])
+            return wire.as_text(omnius.tool_result(response.json(), "search the web")["output"])
 
         arguments = {"query": query, "num_results": RESULTS, "provider": "duckduckgo"}
         async with Omnius(self._settings) as omnius:

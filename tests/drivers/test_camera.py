@@ -193,6 +193,20 @@ async def test_a_capture_size_is_asked_for_with_no_pixel_format(dev, bandwidth, 
         node.pictures.put(None)
 
 
+async def test_an_empty_mjpeg_frame_is_skipped(dev, monkeypatch):
+    def retrieve(capture):
+        return True, cv2.imdecode(capture.picture, cv2.IMREAD_COLOR)
+
+    monkeypatch.setattr(Capture, "retrieve", retrieve)
+    node = dev.plug(0)
+    node.pictures.put(np.zeros((1, 0), np.uint8))
+    node.pictures.put(cv2.imencode(".jpg", np.zeros((48, 64, 3), np.uint8))[1])
+    async with camera("0", lambda: 0.0) as door:
+        await until(door.latest)
+        assert door.latest().image.shape == (48, 64, 3)
+        node.pictures.put(None)
+
+
 async def test_a_camera_whose_pictures_never_decode_is_a_fault(dev, monkeypatch):
     monkeypatch.setattr(Capture, "retrieve", lambda _: (False, None))
     dev.plug(0).send(*range(5))

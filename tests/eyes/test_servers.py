@@ -21,6 +21,8 @@ PICTURE = np.zeros((600, 1024, 3), np.uint8)
 class Server:
     def __init__(self):
         self.content = '{"same": true, "confidence": 0.8}'
+        self.ending = "stop"
+        self.read = {"result": {"success": True, "data": {"text": "EXIT", "confidence": 93}}}
         self.abilities = {"talker": ["completion"], "seer": ["completion", "vision"]}
 
     async def handle(self, request):
@@ -33,16 +35,17 @@ class Server:
         if path == "/api/chat" and body["messages"]:
             [message] = body["messages"]
             self._note(body, body["format"], message["content"], message["images"])
-            return {"message": {"content": self.content}, "done": True}
+            return {"message": {"content": self.content}, "done": True, "done_reason": self.ending}
         if path == "/v1/chat/completions":
             *pictures, text = body["messages"][0]["content"]
             images = [part["image_url"]["url"].split("data:image/jpeg;base64,")[1] for part in pictures]
             self._note(body, body["response_format"]["json_schema"]["schema"], text["text"], images)
-            return {"choices": [{"message": {"content": self.content}}]}
+            return {"choices": [{"message": {"content": self.content}, "finish_reason": self.ending}]}
         if path == "/v1/ocr/advanced":
             self.file = body["args"]["image"]
             assert cv2.imread(self.file).shape == PICTURE.shape
-            return {"result": {"success": True, "data": {"text": "EXIT", "confidence": 93}}}
+            assert 1000 <= body["timeout_ms"] <= 120_000
+            return self.read
         return {"models": [{"name": name} for name in self.abilities], "data": [{"id": "seer"}]}
 
     def _note(self, body, schema, prompt, images):
@@ -81,6 +84,30 @@ async def test_an_answer_that_does_not_fit_is_a_fault(model, server, content):
     server.content = content
     with pytest.raises(Fault, match="cannot be read"):
         await model.ask(SameInstance, [PICTURE])
+
+
+async def test_the_token_limit_is_named_only_if_it_cut_the_answer(model, server):
+    server.ending = "length"
+    assert (await model.ask(SameInstance, [PICTURE])).same
+    server.content = server.content[:-3]
+    with pytest.raises(Fault, match="ran out of tokens"):
+        await model.ask(SameInstance, [PICTURE])
+
+
+async def test_an_ollama_model_that_cannot_see_is_not_called_missing(server):
+    with pytest.raises(Fault, match="talker is not a vision model"):
+        await open_vision_model(VlmSettings(backend="ollama", url=server.url, model="talker")).__aenter__()
+
+
+async def test_omnius_may_answer_bare_or_fail_under_status_200(server, monkeypatch):
+    monkeypatch.setenv("EGG_OMNIUS_TOKEN", "test")
+    settings = RefinementSettings(backend="omnius", url=server.url)
+    async with OmniusTextRefiner(settings) as refiner:
+        server.read = server.read["result"]
+        assert await refiner.refine(PICTURE) == ("EXIT", 0.93)
+        server.read = {"result": {"success": False, "error": "no engine"}}
+        with pytest.raises(Fault, match="could not read the text"):
+            await refiner.refine(PICTURE)
 
 
 async def test_ollama_needs_a_model_that_sees(server):

@@ -41,6 +41,7 @@ class Server:
         self.hanging, self.hung_up = asyncio.Event(), asyncio.Event()
         self.heard = {"text": " Hello there.", "segments": [{"text": " Hello there.", **SURE}]}
         self.words, self.calls = ["It ", "is ", "noon."], []
+        self.ending = "stop"
         self.answers = {}  # "METHOD path" to (status, JSON), in place of the usual
 
     async def __aenter__(self):
@@ -85,6 +86,8 @@ class Server:
         mishap = self.mishaps.pop(0) if self.mishaps else None
         if mishap in (400, 500):
             return web.json_response({"error": "some_code", "message": f"{KEY} {body}"}, status=mishap)
+        if isinstance(mishap, web.Response):
+            return mishap
         if mishap == "garbage":
             return web.Response(body=b"data: <\xff html>\n\n")
         if mishap == "wrong shape":
@@ -126,6 +129,8 @@ def check_openai_chat(body):
 
 class OpenAi(Server):
     backend, prefix = "openai", "/v1"
+    fields = frozenset({"model", "messages", "stream", "max_tokens", "temperature", "tools"})
+    numbers_its_calls = True
 
     def routes(self):
         return {
@@ -136,7 +141,7 @@ class OpenAi(Server):
         }
 
     def line(self, event):
-        return f"data: {json.dumps(event)}\n\n"
+        return f"data: {json.dumps(event, ensure_ascii=False)}\n\n"
 
     async def _transcribe(self, request):
         form = await request.post()
@@ -145,23 +150,73 @@ class OpenAi(Server):
 
     async def _chat(self, request):
         body = await request.json()
-        assert set(body) <= {"model", "messages", "stream", "max_tokens", "temperature", "tools"}
+        assert set(body) <= self.fields
         assert body["stream"] is True and body.get("tools") != []
         check_openai_chat(body)
         deltas = [{"role": "assistant", "content": None, "reasoning_content": "hm"}]
         deltas += [{"content": word} for word in self.words]
         for index, (name, arguments) in enumerate(self.calls):
-            deltas.append({"tool_calls": [{"index": index, "id": f"id{index}", "function": {"name": name}}]})
-            fragments = ({"index": index, "function": {"arguments": part}} for part in json.dumps(arguments))
+            place = {"index": index} if self.numbers_its_calls else {}
+            deltas.append({"tool_calls": [{**place, "id": f"id{index}", "function": {"name": name}}]})
+            written = json.dumps(arguments)[: -1 if self.ending == "length" else None]
+            fragments = ({**place, "function": {"arguments": part}} for part in written)
             deltas += [{"tool_calls": [fragment]} for fragment in fragments]
         lines = [self.line({"choices": [{"delta": delta, "finish_reason": None}]}) for delta in deltas]
-        lines += [": keep-alive\n\n", self.line({"choices": [{"delta": {}, "finish_reason": "stop"}]})]
+        lines += [": keep-alive\n\n", self.line({"choices": [{"delta": {}, "finish_reason": self.ending}]})]
         return await self._worked(request, body, [*lines, self.line({"choices": []}), "data: [DONE]\n\n"])
 
     async def _speak(self, request):
         body = await request.json()
         assert set(body) == {"model", "input", "voice", "response_format"}
         return await self._worked(request, body, stereo_wav())
+
+
+def openai_error(message, status=400, code=None, **headers):
+    error = {"message": message, "type": "invalid_request_error", "code": code}
+    return web.json_response({"error": error}, status=status, headers=headers)
+
+
+class HostedOpenAi(OpenAi):
+    """Its newer models, which name one refused field at a time."""
+
+    fields = OpenAi.fields | {"max_completion_tokens"}
+
+    async def _chat(self, request):
+        body = await request.json()
+        if "max_tokens" in body:
+            return openai_error("Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
+        if "temperature" in body:
+            return openai_error("Unsupported value: 'temperature' does not support 0.6 with this model.")
+        return await super()._chat(request)
+
+    async def _transcribe(self, request):
+        form = await request.post()
+        assert ("language" in form) != ("languages[]" in form) == (form["model"] == "gpt-transcribe")
+        if form["response_format"] != "json":
+            return openai_error(f"response_format '{form['response_format']}' is not compatible with model")
+        return await self._worked(
+            request, wav_seconds(form["file"].file.read()), {"text": self.heard["text"]}
+        )
+
+
+class WithoutTools(OpenAi):
+    """vLLM as it starts by default, or Ollama's OpenAI route with a model that has none."""
+
+    refusal = ""
+
+    async def _chat(self, request):
+        return openai_error(self.refusal) if "tools" in await request.json() else await super()._chat(request)
+
+
+class LlamaServer(OpenAi):
+    fields = OpenAi.fields | {"chat_template_kwargs"}
+    supports_tools = True
+
+    def routes(self):
+        return super().routes() | {
+            "GET /v1/models": {"data": [{"id": "first", "owned_by": "llamacpp"}]},
+            "GET /props": {"chat_template_caps": {"supports_tools": self.supports_tools}},
+        }
 
 
 class Ollama(Server):
@@ -172,6 +227,8 @@ class Ollama(Server):
         self.abilities = {"embed:latest": ["embedding"], "first:latest": ["completion", "tools"]}
         self.abilities["plain:latest"] = ["completion"]
         self.contexts = set()
+        self.shown = {}  # more of what it says about a model
+        self.must_reason = False
 
     def routes(self):
         cloud = {"name": "far:cloud", "remote_host": "elsewhere"}
@@ -184,15 +241,20 @@ class Ollama(Server):
         }
 
     def line(self, event):
-        return json.dumps(event) + "\n"
+        return json.dumps(event, ensure_ascii=False) + "\n"
 
     async def _show(self, request):
-        return {"capabilities": self.abilities[(await request.json())["model"]]}
+        if (abilities := self.abilities[(await request.json())["model"]]) is None:
+            return web.json_response({"error": "invalid file magic"}, status=500)
+        return {"capabilities": abilities, **self.shown}
 
     async def _chat(self, request):
         body = await request.json()
+        if body.get("_debug_render_only"):
+            opening = "<think>\n" if self.must_reason else "<think>\n\n</think>\n\n"
+            return {"_debug_info": {"rendered_template": f"<|im_start|>assistant\n{opening}"}}
         assert set(body) <= {"model", "messages", "stream", "think", "keep_alive", "options", "tools"}
-        assert body["think"] is False
+        assert body["think"] is False or self.must_reason
         assert "tools" not in body or "tools" in self.abilities[body["model"]]
         for message in body["messages"]:
             assert all(
@@ -202,10 +264,14 @@ class Ollama(Server):
         assert len(self.contexts) == 1, "a different num_ctx reloads the model"
         if not body["messages"]:
             return {"done": True, "done_reason": "load"}
-        messages = [{"content": "", "thinking": "hm"}, *({"content": word} for word in self.words)]
+        leaks = self.must_reason and not body["think"]
+        thought = {"content": "hm</think>"} if leaks else {"content": "", "thinking": "hm"}
+        messages = [thought, *({"content": word} for word in self.words)]
         messages += [{"tool_calls": [{"function": {"name": n, "arguments": a}}]} for n, a in self.calls]
         lines = [self.line({"message": message, "done": False}) for message in messages]
-        return await self._worked(request, body, [*lines, self.line({"done": True, "done_reason": "stop"})])
+        return await self._worked(
+            request, body, [*lines, self.line({"done": True, "done_reason": self.ending})]
+        )
 
 
 class WhisperService(Server):

@@ -2,16 +2,19 @@
 
 import asyncio
 import contextlib
+from unittest import mock
 
+import httpx
 import pytest
 
 from config.faults import Fault
 from config.settings import ChatSettings
 from models import weights
 from models.backends import open_chat
+from models.remote import wire
 from models.roles import ChatRequest, Message, ToolCall
 from tests.models import real_servers
-from tests.models.asking import CORRECT, STAY_SILENT, ask, request
+from tests.models.asking import CORRECT, STAY_SILENT, ask, request, tool
 from tests.models.servers import KEY, Ollama, Omnius, OpenAi
 
 SCRIPTED = {"openai": OpenAi, "ollama": Ollama, "omnius": Omnius}
@@ -82,6 +85,35 @@ async def test_a_real_llama_server_refuses_an_overlong_prompt(real_llama_server)
     async with open_chat(settings) as chat:
         with pytest.raises(Fault, match="exceed_context_size_error"):
             await ask(chat, "word " * 3000)
+
+
+async def test_a_real_llama_server_is_not_left_to_drop_the_tools(real_llama_server):
+    settings = ChatSettings(backend="openai", url=real_llama_server, api_key_env="TEST_KEY")
+    async with open_chat(settings) as chat:
+        with pytest.raises(Fault, match="lower context_tokens"):  # so the description reached the prompt
+            await ask(chat, "Hello", [tool("wordy", "word " * 3000)])
+
+
+async def test_a_real_llama_server_refuses_a_wrong_key_on_opening(real_llama_server):
+    with pytest.raises(Fault, match="401"):
+        await open_chat(ChatSettings(backend="openai", url=real_llama_server)).__aenter__()
+
+
+async def test_a_real_ollama_keeps_to_itself_the_reasoning_of_a_model_that_must_reason(real_ollama):
+    template = real_servers.TEMPLATE.replace(
+        "{{ .Content }}", "{{ if .Thinking }}<think>{{ .Thinking }}</think>{{ end }}{{ .Content }}"
+    )
+    async with httpx.AsyncClient(base_url=real_ollama[0], trust_env=False, timeout=60) as client:
+        made = {"model": "thinker", "from": "smol", "template": template + "<think>\n", "stream": False}
+        (await client.post("api/create", json=made)).raise_for_status()
+        try:
+            with mock.patch.multiple(wire, REASONING_TOKENS=1, TEMPERATURE=0):
+                settings = ChatSettings(backend="ollama", url=real_ollama[0], model="thinker")
+                async with open_chat(settings) as chat:
+                    with pytest.raises(Fault, match="ran out of tokens"):
+                        await anext(chat.stream(request("Hello", max_tokens=2)))
+        finally:
+            await client.request("DELETE", "api/delete", json={"model": "thinker"})
 
 
 async def test_a_model_that_a_real_ollama_lacks_comes_with_its_remedy(real_ollama):

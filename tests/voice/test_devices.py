@@ -47,7 +47,8 @@ class Capture:
             raise alsaaudio.ALSAAudioError(f"No such device [{self.device}]")
 
     def info(self):
-        return {"rate": self.rate, "channels": self.channels, "format": alsaaudio.PCM_FORMAT_S16_LE}
+        sizes = {"period_size": 160, "buffer_size": 8000}
+        return {"rate": self.rate, "channels": self.channels, "format": alsaaudio.PCM_FORMAT_S16_LE, **sizes}
 
     def read(self):
         self.closed.wait(0.002)

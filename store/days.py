@@ -13,17 +13,13 @@ from datetime import datetime
 
 from . import galleries, identity
 from .database import column, rows
-from .schema import Kind
+from .schema import HAPPENED, SEEN
 
 QUARTER_SECONDS = 900  # every time zone's midnight falls on a quarter of an hour
 LONGEST_DAY_SECONDS = 26 * 3600
 
-_SEEN = (Kind.SIGHTING, Kind.APPEARANCE, Kind.READING)
-_HEARD = (Kind.SAID, Kind.REPLY, Kind.NOTE, Kind.SOUND)
-# Side talk is left out, and so is a name that an import or the panel gave.
-_HAPPENED = f"text != '' AND (kind IN {(*_SEEN, *_HEARD)} OR kind = '{Kind.NAME}' AND turn IS NOT NULL)"
 _WHO = (
-    f"iif(kind IN {_SEEN}, (SELECT entity_id FROM mention WHERE evidence_id = evidence.id"
+    f"iif(kind IN {SEEN}, (SELECT entity_id FROM mention WHERE evidence_id = evidence.id"
     " AND role = 'about'), speaker_id)"
 )
 _QUARTER = f"cast(time / {QUARTER_SECONDS} + 1e8 AS int) - 100000000"  # rounds down before 1970 too
@@ -72,7 +68,7 @@ def calendar() -> dict[str, int]:
     """Each date on which something happened, oldest first, with its items. Far quicker than `survey`."""
     items: Counter[str] = Counter()
     for quarter, count in rows(
-        f"SELECT {_QUARTER}, count(*) FROM evidence WHERE {_HAPPENED} GROUP BY 1 ORDER BY 1"
+        f"SELECT {_QUARTER}, count(*) FROM evidence WHERE {HAPPENED} GROUP BY 1 ORDER BY 1"
     ):
         items[_date(quarter)] += count
     return items
@@ -87,7 +83,7 @@ def survey(between: tuple[str, str] | None = None) -> list[Day]:
     )
     for quarter, *rest in rows(
         f"SELECT {_QUARTER}, {_WHO}, count(*), min(id), max(id), sum(id) FROM evidence"
-        f" WHERE time >= ? AND time < ? AND {_HAPPENED} GROUP BY 1, 2 ORDER BY 1, 2",
+        f" WHERE time >= ? AND time < ? AND {HAPPENED} GROUP BY 1, 2 ORDER BY 1, 2",
         *(since, until + LONGEST_DAY_SECONDS),
     ):
         if not between or _date(quarter) <= between[1]:
@@ -105,7 +101,7 @@ def happenings(day: Day) -> list[Happening]:
     who = _directory()
     found = rows(
         f"SELECT id, kind, time, text, label, turn, {_WHO} FROM evidence"
-        f" WHERE id BETWEEN ? AND ? AND time >= ? AND time < ? AND {_HAPPENED} ORDER BY time, id",
+        f" WHERE id BETWEEN ? AND ? AND time >= ? AND time < ? AND {HAPPENED} ORDER BY time, id",
         *(*day.ids, *day.times),
     )
     return [

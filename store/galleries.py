@@ -154,16 +154,18 @@ def _label(entity: str) -> Label:
 
 def _card(profile: str) -> Card:
     members = json.dumps(identity.group(profile))
+    by_kind = dict(rows(f"SELECT kind, json_group_array(id) {_ABOUT} GROUP BY kind", members))
 
     def about(kind: str) -> list[int]:
-        return column(f"SELECT id {_ABOUT} AND kind = ? ORDER BY id DESC", members, kind)
+        return sorted(json.loads(by_kind.get(kind, "[]")), reverse=True)
 
-    def events(sql: str, *more: object) -> tuple[Event, ...]:
-        return tuple(
-            Event(*row) for row in rows(f"{sql} ORDER BY evidence_id DESC LIMIT {MOST_SHOWN}", members, *more)
-        )
+    def events(sql: str, listed: str = members) -> tuple[Event, ...]:
+        return tuple(Event(*row) for row in rows(f"{sql} ORDER BY id DESC LIMIT {MOST_SHOWN}", listed))
 
-    plain = f"SELECT time, text, label {_ABOUT} AND kind = ?"
+    def latest(kind: str) -> tuple[Event, ...]:
+        sql = f"SELECT time, text, label FROM evidence WHERE id {_AMONG}"
+        return events(sql, json.dumps(about(kind)[:MOST_SHOWN]))
+
     aliases = (
         f"SELECT time, text, entity_id FROM alias JOIN evidence ON id = evidence_id WHERE target_id {_AMONG}"
     )
@@ -171,10 +173,10 @@ def _card(profile: str) -> Card:
         label=_label(profile),
         last_seen=column(f"SELECT max(last_seen) FROM entity WHERE id {_AMONG}", members)[0],
         pictures=tuple(map(str, about(Kind.FACE) + about(Kind.APPEARANCE))),
-        sightings=events(plain, Kind.SIGHTING),
+        sightings=latest(Kind.SIGHTING),
         merges=events(f"{aliases} AND NOT undone"),
         splits=events(f"{aliases} AND undone"),
-        audits=events(plain, Kind.AUDIT),
+        audits=latest(Kind.AUDIT),
         looks=_looks(about(Kind.APPEARANCE)),
         texts=_texts(about(Kind.READING)),
     )

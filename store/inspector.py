@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -69,9 +70,8 @@ def items(ids: Iterable[int]) -> tuple[Item, ...]:
         " LEFT JOIN revision ON old_id = evidence.id",
         json.dumps(list(ids)),
     )
-    return tuple(
-        Item(str(id), kind, time, speaker_name(kind, who), *rest) for id, kind, time, who, *rest in found
-    )
+    name = functools.cache(speaker_name)
+    return tuple(Item(str(id), kind, time, name(kind, who), *rest) for id, kind, time, who, *rest in found)
 
 
 def inspect(evidence_id: str) -> Inspection | None:

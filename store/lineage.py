@@ -18,6 +18,7 @@ _UNDERIVED = {
     "episode": {"id", "began_by", "started", "ended"},
 }
 _SQLITES_OWN = ("words", "words_data", "words_idx", "words_config", "sqlite_sequence")
+_LISTED = "IN (SELECT value FROM json_each(?1))"
 
 UNSUPPORTED_ENTITIES = (
     "SELECT id FROM entity WHERE NOT EXISTS (SELECT 1 FROM mention JOIN evidence ON evidence.id = evidence_id"
@@ -64,21 +65,29 @@ def descendants(evidence: Iterable[int], sparing: str = "FALSE") -> list[int]:
 
 
 def erase(ledger: Ledger, evidence: list[int], entities: Iterable[str] = ()) -> None:
-    """Delete exactly these, then the entities and episodes that are left with no evidence."""
-    _delete_evidence(ledger, evidence)
-    gone = json.dumps([*entities, *column(UNSUPPORTED_ENTITIES)])
+    """Delete exactly these, then the entities and episodes that they leave with no evidence."""
+    involved = column(
+        f"SELECT speaker_id FROM evidence WHERE id {_LISTED}"
+        f" UNION SELECT entity_id FROM mention WHERE evidence_id {_LISTED}",
+        json.dumps(evidence),
+    )
+    episodes = _delete_evidence(ledger, evidence)
+    gone = json.dumps([*entities, *column(f"{UNSUPPORTED_ENTITIES} AND id {_LISTED}", json.dumps(involved))])
     names = (
         "SELECT evidence_id FROM claim WHERE key IS NOT NULL"
         " AND subject_id IN (SELECT value FROM json_each(?))"
     )
-    _delete_evidence(ledger, column(names, gone))
+    episodes += _delete_evidence(ledger, column(names, gone))
     rows("DELETE FROM entity WHERE id IN (SELECT value FROM json_each(?))", gone)
-    rows(f"DELETE FROM episode WHERE id IN ({EMPTY_EPISODES})")
+    rows(f"DELETE FROM episode WHERE id IN ({EMPTY_EPISODES} AND id {_LISTED})", json.dumps(episodes))
 
 
-def _delete_evidence(ledger: Ledger, evidence: list[int]) -> None:
-    chosen, listed = "FROM evidence WHERE id IN (SELECT value FROM json_each(?))", json.dumps(evidence)
+def _delete_evidence(ledger: Ledger, evidence: list[int]) -> list[int]:
+    """Returns the episodes that they were in."""
+    chosen, listed = f"FROM evidence WHERE id {_LISTED}", json.dumps(evidence)
+    episodes = column(f"SELECT DISTINCT episode_id {chosen}", listed)
     for digest in column(f"SELECT DISTINCT media {chosen} AND media IS NOT NULL", listed):
         ledger.media.mark(digest)
     with world.reconciling(evidence):
         rows(f"DELETE {chosen}", listed)
+    return episodes

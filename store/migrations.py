@@ -12,7 +12,7 @@ from .tables import TABLES
 
 
 def _add_tables() -> None:
-    """Version 2 has more tables than version 1, and changes none."""
+    """Version 2 has more tables and indexes than version 1, and changes none."""
     db.create_tables(TABLES, safe=True)
 
 

@@ -50,6 +50,11 @@ class Kind:
 
 SEARCHABLE = (Kind.SAID, Kind.NOTE, Kind.REPLY)
 GALLERY = (Kind.FACE, Kind.APPEARANCE)  # pictures that last as long as their entity
+SEEN = (Kind.SIGHTING, Kind.APPEARANCE, Kind.READING)
+_HEARD = (Kind.SAID, Kind.REPLY, Kind.NOTE, Kind.SOUND)
+# What a day is told from. Side talk is left out, and so is a name that an import or the panel gave.
+# Each + keeps SQLite from choosing the index of kinds over that of times.
+HAPPENED = f"text != '' AND (+kind IN {(*SEEN, *_HEARD)} OR +kind = '{Kind.NAME}' AND turn IS NOT NULL)"
 
 
 class Words(TextField):
@@ -123,6 +128,7 @@ class Evidence(Table):
 
 
 Evidence.add_index(Evidence.index(Evidence.kind, Evidence.age))
+Evidence.add_index(Evidence.index(Evidence.time, where=SQL(HAPPENED)))
 Evidence.add_index(Evidence.index(Evidence.turn, where=SQL("turn IS NOT NULL")))
 Evidence.add_index(Evidence.index(Evidence.media, where=SQL("media IS NOT NULL")))
 Evidence.add_index(Evidence.index(Evidence.fingerprint, unique=True, where=SQL("fingerprint IS NOT NULL")))

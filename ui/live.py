@@ -12,6 +12,8 @@ from config.faults import Fault
 from controller.loop import Controller
 from controller.snapshot import Snapshot
 
+from .progress import showing_progress
+
 _Value = TypeVar("_Value")
 
 POLL_SECONDS = 0.05
@@ -68,8 +70,10 @@ class Live:
 
 @contextlib.contextmanager
 def telling_faults() -> Iterator[None]:
+    """Around whatever a page asks of the controller. If that takes a while, the page shows so."""
     try:
-        yield
+        with showing_progress():
+            yield
     except Fault as fault:
         ui.notify(str(fault), type="negative", multi_line=True)
 

@@ -15,7 +15,7 @@ import pytest
 from config.faults import as_fault
 from config.private_files import write_private
 from controller import hardware_tests
-from controller.audit.verdicts import as_line, failed
+from controller.audit.verdicts import failed
 from models.readiness import Check
 
 ANSWER_SECONDS = 120
@@ -49,7 +49,7 @@ class Reporter:
 
     def finish(self) -> None:
         report = self._report
-        lines = [f"Hardware tests of {report.began}", *map(as_line, report.checks), report.summary, ""]
+        lines = [f"Hardware tests of {report.began}", *map(str, report.checks), report.summary, ""]
         write_private(self._folder / hardware_tests.TEXT_FILE, "\n".join(lines))
         self._update(now="", finished=True)
         print(f"{report.summary}. The reports are in {self._folder}.", flush=True)
@@ -82,7 +82,7 @@ class Reporter:
         return report
 
     def _add(self, check: Check) -> None:
-        print(as_line(check), flush=True)
+        print(check, flush=True)
         self._update(checks=(*self._report.checks, check))
 
     def _update(self, **changes: Any) -> None:

@@ -23,6 +23,9 @@ class Check:
     detail: str
     remedy: str = ""
 
+    def __str__(self) -> str:
+        return f"{self.status:<5} {self.name:<28} {'; '.join(filter(None, (self.detail, self.remedy)))}"
+
 
 async def readiness(settings: Settings) -> list[Check]:
     """Always five checks. They are skipped where these settings would never use Omnius."""

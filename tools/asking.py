@@ -67,7 +67,7 @@ def run_turn(
 def pending_photos(settings: Settings) -> list[dict[str, Any]]:
     async def alone(commands: Commands) -> Any:
         from controller import photos
-        from ui.photos import Pending
+        from ui.shapes import Pending
 
         return [Pending.of(request).model_dump() for request in await photos.pending(commands)]
 

@@ -11,7 +11,6 @@ from config.settings import Settings
 from controller import instance
 from store.database import FILE_NAME
 from store.decisions import Decision
-from store.store import Store
 from ui.why_shape import Why, nothing_to_explain
 
 from . import client
@@ -21,6 +20,8 @@ BAR_WIDTH = 40
 
 def fetch(settings: Settings, turn_id: str | None) -> Why:
     async def stored() -> Decision | None:
+        from store.store import Store  # which a running controller spares us
+
         async with Store(settings.data_dir).connect() as store:
             return await store.decision(turn_id)
 

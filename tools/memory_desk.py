@@ -30,7 +30,7 @@ from store.periods import period_in
 from store.records import ImportRecord
 from store.store import Store
 
-from . import memory_import
+from . import memory_import, progress
 from .invocation import print_json
 from .memory_times import AmbiguousDate, day_comes_first, parse_time
 
@@ -68,6 +68,7 @@ class Desk:
             sys.stdin.reconfigure(errors="replace")  # type: ignore[union-attr]
         with contextlib.closing(asyncio.new_event_loop()) as loop:
             loop.run_until_complete(store.search(""))  # loads the index, as a controller does at its start
+            progress.done()
             for text in filter(None, map(str.strip, sys.stdin)) if query == "-" else [query]:
                 started = time.perf_counter()
                 hits = loop.run_until_complete(store.search(text, limit))
@@ -101,6 +102,8 @@ class Desk:
             )
 
     def export(self) -> None:
+        if sys.stdout.isatty():
+            progress.done()
         asyncio.run(self._readable().export(sys.stdout))
 
     def backup(self, file: Path) -> None:
@@ -165,6 +168,7 @@ class Desk:
         return claim(self._data_dir)
 
     def _report(self, result: dict[str, Any], plain: str) -> None:
+        progress.done()
         if self._as_json:
             print_json(result)
         else:
@@ -204,22 +208,23 @@ def _moment(text: str, day_first: bool | None) -> float:
 
 async def _import(store: Store, lines: list[ImportRecord]) -> int:
     imported, embedder = 0, _embedder()
-    with Progress(console=Console(stderr=True)) as progress:
-        storing = progress.add_task("Storing", total=len(lines))
+    with progress.aside(), Progress(console=Console(stderr=True)) as bars:
+        storing = bars.add_task("Storing", total=len(lines))
         for start in range(0, len(lines), LINES_AT_ONCE):
             imported += await store.import_lines(lines[start : start + LINES_AT_ONCE])
-            progress.update(storing, completed=min(start + LINES_AT_ONCE, len(lines)))
+            bars.update(storing, completed=min(start + LINES_AT_ONCE, len(lines)))
         if embedder:
-            embedding = progress.add_task("Embedding", total=imported)
+            embedding = bars.add_task("Embedding", total=imported)
             while count := await store.embed_waiting(embedder, EMBEDDED_AT_ONCE):
-                progress.advance(embedding, count)
-            progress.update(embedding, completed=imported)
+                bars.advance(embedding, count)
+            bars.update(embedding, completed=imported)
     return imported
 
 
 def _embedder() -> Embedder | None:
     try:
-        weights.pull(embeddings.MODEL)
+        with progress.aside():
+            weights.pull(embeddings.MODEL)
         return embeddings.MiniLM()
     except Fault as fault:
         _say(f"{fault} Until then, the memory is searched by words alone.")
@@ -228,7 +233,8 @@ def _embedder() -> Embedder | None:
 
 def _agrees(question: str) -> bool:
     try:
-        return typer.confirm(question, err=True)
+        with progress.aside():
+            return typer.confirm(question, err=True)
     except typer.Abort:  # there is no input
         _say("")
         return False

@@ -16,6 +16,8 @@ from config.preferences import Preferences
 from config.settings import Settings
 from models import depth, embeddings, lenses, weights
 
+from . import progress
+
 _Result = TypeVar("_Result")
 
 LOG_FILE = "egg.log"
@@ -71,6 +73,7 @@ def fetch(models: Iterable[str]) -> None:
     """A model that cannot be had becomes its component's fault, and the rest still runs."""
     for name in models:
         try:
-            weights.pull(name)
+            with progress.aside():  # a download draws its own bars
+                weights.pull(name)
         except Fault as fault:
             log.warning("%s", fault)

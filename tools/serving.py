@@ -27,7 +27,7 @@ from models import lenses
 from ui.host import Host
 from ui.listening import listening
 
-from . import running
+from . import progress, running
 
 HOTPLUG_SECONDS = 1
 
@@ -87,6 +87,7 @@ async def _run(
         await controller.run(until=loading.done)
         await loading
         with instance.announce(settings.data_dir, address):
+            progress.done()
             log.info("Egg is running. Its panel is at %s; `egg-controller open` signs you in.", address.url)
             if sys.stderr.isatty():  # never into a log: the link holds the token
                 print(f"Sign in: {address.sign_in_link}", file=sys.stderr)

@@ -8,7 +8,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, File, Form, UploadFile
 from nicegui import ui
-from pydantic import BaseModel, Field
 
 from config.faults import Fault, UsageFault
 from controller import photos
@@ -27,26 +26,6 @@ from .live import telling_faults
 
 RELOAD_SECONDS = 2
 HEAD = '<script src="/static/photos.js"></script>'  # a page adds it before its first await, or it never runs
-
-
-class Pending(BaseModel):
-    id: str
-    time: str
-    question: str
-    photos: list[str] = Field(description="The SHA-256 of each.")
-    described: int = Field(description="How many need not be shown to the vision model again.")
-    reason: str
-
-    @classmethod
-    def of(cls, request: PendingRequest) -> "Pending":
-        return cls(
-            id=request.id,
-            time=shapes.local_time(request.time),
-            question=request.question or PLAIN_QUESTION,
-            photos=list(request.digests),
-            described=len(request.receipts),
-            reason=request.reason,
-        )
 
 
 def photo_routes(commands: Commands) -> APIRouter:
@@ -69,8 +48,8 @@ def photo_routes(commands: Commands) -> APIRouter:
         return shapes.Turn.answering(await photos.ask(commands, said, contents, with_audio), with_audio)
 
     @routes.get("/api/photos/pending")
-    async def pending() -> list[Pending]:
-        return [Pending.of(request) for request in await photos.pending(commands)]
+    async def pending() -> list[shapes.Pending]:
+        return [shapes.Pending.of(request) for request in await photos.pending(commands)]
 
     @routes.post("/api/photos/pending/{request_id}/retry")
     async def retry(request_id: str, with_audio: bool = False) -> shapes.Turn:

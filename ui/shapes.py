@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import base64
 from dataclasses import asdict
-from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from behaviors.sense.attention import Target
 from controller.commands import Answer
+from controller.limits import PLAIN_QUESTION
 from controller.snapshot import Node, Snapshot
 from drivers.sound import SPEAKER_RATE, encode
-from store.records import Hit, Tag, TurnRecord
+from store.photo_records import PendingRequest
+from store.records import Tag, TurnRecord
 
-
-def local_time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")
+from .remembered import Remembered, local_time
 
 
 class TurnRequest(BaseModel):
@@ -33,17 +32,24 @@ class TurnRequest(BaseModel):
         return self
 
 
-class Remembered(BaseModel):
+class Pending(BaseModel):
     id: str
-    source_id: str | None
     time: str
-    speaker: str
-    text: str
-    score: float
+    question: str
+    photos: list[str] = Field(description="The SHA-256 of each.")
+    described: int = Field(description="How many need not be shown to the vision model again.")
+    reason: str
 
     @classmethod
-    def of(cls, hit: Hit) -> Remembered:
-        return cls.model_validate(asdict(hit) | {"time": local_time(hit.time)})
+    def of(cls, request: PendingRequest) -> Pending:
+        return cls(
+            id=request.id,
+            time=local_time(request.time),
+            question=request.question or PLAIN_QUESTION,
+            photos=list(request.digests),
+            described=len(request.receipts),
+            reason=request.reason,
+        )
 
 
 class Turn(BaseModel):

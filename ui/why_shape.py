@@ -8,7 +8,7 @@ from config.faults import Fault
 from store.decisions import Decision
 from store.trails import Transition, Verdict, Visit
 
-from .shapes import Remembered, local_time
+from .remembered import Remembered, local_time
 
 
 class Why(BaseModel):

@@ -12,7 +12,7 @@ from store.world.moments import moment_in
 from store.world.ontology import PREDICATES, Value
 from store.world.state import Sighting
 
-from .shapes import local_time
+from .remembered import local_time
 
 _Time = Annotated[str | None, Query(max_length=40, description="Such as 14:05, 10 minutes ago, or ISO 8601.")]
 _Limit = Annotated[int, Query(ge=1, le=500)]

@@ -40,7 +40,3 @@ def of_component(
     cause, _, remedy = fault.rstrip(".").rpartition("; ")
     optional = name in LENSES or (chosen == "auto" and not required)
     return Check(name, "warn" if optional else "fail", cause, remedy)
-
-
-def as_line(check: Check) -> str:
-    return f"{check.status:<5} {check.name:<28} {'; '.join(filter(None, (check.detail, check.remedy)))}"

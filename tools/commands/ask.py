@@ -11,7 +11,7 @@ import typer
 
 from config.faults import Fault, UsageFault
 
-from .. import invocation
+from .. import invocation, progress
 
 
 def ask(
@@ -41,16 +41,20 @@ def ask(
     if save_audio and (save_audio.is_dir() or not save_audio.parent.is_dir()):
         raise UsageFault(f"Cannot write {save_audio}", "name a file in a folder that exists")
 
-    from .. import asking
+    with progress.working("Looking" if pending else "Waiting for the reply"):
+        from .. import asking
 
-    settings, with_audio = invocation.settings(ctx), save_audio is not None
+        settings, with_audio = invocation.settings(ctx), save_audio is not None
+        if pending:
+            requests = asking.pending_photos(settings)
+        elif retry is not None:
+            turn = asking.retry_photos(settings, retry, with_audio)
+        else:
+            turn = asking.run_turn(settings, text, audio, with_audio, image or ())
     if pending:
-        _list(asking.pending_photos(settings), as_json)
-    elif retry is not None:
-        _tell(asking.retry_photos(settings, retry, with_audio), as_json, audio, save_audio, of_photos=True)
+        _list(requests, as_json)
     else:
-        turn = asking.run_turn(settings, text, audio, with_audio, image or ())
-        _tell(turn, as_json, audio, save_audio, of_photos=bool(image))
+        _tell(turn, as_json, audio, save_audio, of_photos=bool(image) or retry is not None)
 
 
 def _list(requests: list[dict[str, Any]], as_json: bool) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .. import invocation
+from .. import invocation, progress
 
 
 def capabilities(
@@ -17,9 +17,10 @@ def capabilities(
     as_json: invocation.AsJson = False,
 ) -> None:
     """Check that the chat model picks the right tool, or none."""
-    from ..asking import check_capabilities
+    with progress.working("Trying the chat model"):
+        from ..asking import check_capabilities
 
-    report = check_capabilities(invocation.settings(ctx), execute_tools)
+        report = check_capabilities(invocation.settings(ctx), execute_tools)
     if as_json:
         invocation.print_json(report)
     else:

@@ -14,7 +14,7 @@ import typer
 
 from config.faults import Fault, UsageFault
 
-from .. import invocation
+from .. import invocation, progress
 
 ROOT = Path(__file__).resolve().parents[2]
 SIDE_BY_SIDE = ("--numprocesses", "2", "--dist", "worksteal")  # many tests wait on real sound or a browser
@@ -32,6 +32,7 @@ BENCHMARKS = (
     "narration",
     "map",
     "panel",
+    "waits",
     "recorder",
 )
 ONLY_WHEN_NAMED = ("faults",)  # it takes an hour
@@ -39,15 +40,14 @@ ONLY_WHEN_NAMED = ("faults",)  # it takes an hour
 
 def audit(ctx: typer.Context, as_json: invocation.AsJson = False) -> None:
     """Check the devices, models and services, beside a running controller too."""
-    from controller.audit.verdicts import as_line
+    with progress.working("Checking"):
+        from ..auditing import run_audit
 
-    from ..auditing import run_audit
-
-    checks = run_audit(invocation.settings(ctx))
+        checks = run_audit(invocation.settings(ctx))
     if as_json:
         invocation.print_json({"checks": [asdict(check) for check in checks]})
     else:
-        print("\n".join(map(as_line, checks)))
+        print("\n".join(map(str, checks)))
     raise typer.Exit(int(any(check.status == "fail" for check in checks)))
 
 

@@ -9,7 +9,7 @@ import typer
 
 from config.faults import Fault
 
-from .. import invocation
+from .. import invocation, progress
 
 config = typer.Typer(help="Show or check the settings.", no_args_is_help=True)
 
@@ -22,12 +22,13 @@ class Drawing(str, Enum):
 
 def tree(ctx: typer.Context, drawing: Annotated[Drawing, typer.Option("--format")] = Drawing.text) -> None:
     """Draw the behavior tree."""
-    from controller.diagrams import tree_graph, tree_text
-    from controller.loop import Controller
-    from drivers.clock import SystemClock
-    from drivers.v4l2 import with_discovered_cameras
+    with progress.working("Building the tree"):
+        from controller.diagrams import tree_graph, tree_text
+        from controller.loop import Controller
+        from drivers.clock import SystemClock
+        from drivers.v4l2 import with_discovered_cameras
 
-    root = Controller(with_discovered_cameras(invocation.settings(ctx)), SystemClock()).snapshot.tree
+        root = Controller(with_discovered_cameras(invocation.settings(ctx)), SystemClock()).snapshot.tree
     if drawing is Drawing.text:
         print(tree_text(root))
     elif drawing is Drawing.dot:

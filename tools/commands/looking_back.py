@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from .. import invocation
+from .. import invocation, progress
 
 
 def why(
@@ -16,9 +16,10 @@ def why(
     as_json: invocation.AsJson = False,
 ) -> None:
     """Explain a turn, or the latest decision to speak or stay quiet."""
-    from .. import explaining
+    with progress.working("Looking it up"):
+        from .. import explaining
 
-    explanation = explaining.fetch(invocation.settings(ctx), turn_id)
+        explanation = explaining.fetch(invocation.settings(ctx), turn_id)
     if as_json:
         invocation.print_json(explanation.model_dump(mode="json"))
     else:
@@ -40,7 +41,8 @@ def trace(
 
     if out:
         files.check_writable(out)
-    sampled = sampling.sample(invocation.settings(ctx), url, seconds, aloud=not as_json)
+    with progress.working("Sampling"):
+        sampled = sampling.sample(invocation.settings(ctx), url, seconds, aloud=not as_json)
     if out:
         files.write(out, sampled)
     if as_json:
@@ -52,10 +54,11 @@ def evaluate(
     as_json: invocation.AsJson = False,
 ) -> None:
     """Score a trace. A section with no data is not measured, and neither passes nor fails."""
-    from ..evaluation import files, scoring
-    from ..evaluation.trace import Trace
+    with progress.working("Scoring"):
+        from ..evaluation import files, scoring
+        from ..evaluation.trace import Trace
 
-    report = scoring.score(files.read(trace, Trace))
+        report = scoring.score(files.read(trace, Trace))
     if as_json:
         invocation.print_json(report)
     else:

@@ -9,7 +9,7 @@ import typer
 
 from config.faults import UsageFault
 
-from .. import invocation
+from .. import invocation, progress
 
 app = typer.Typer(help="Build a 3D map from recorded frames.", no_args_is_help=True)
 
@@ -40,13 +40,14 @@ def build(
     if out and (out.suffix.lower() != ".ply" or out.is_dir() or not out.parent.is_dir()):
         raise UsageFault(f"The map cannot be saved as {out}", "name a .ply file in a folder that exists")
     data_dir = invocation.settings(ctx).data_dir if keep else None
-    from .. import map_building
+    with progress.working("Fusing the frames"):
+        from .. import map_building
 
-    built = map_building.build(folder, voxel, stride, max_range)
-    if out:
-        built.export(out)
-    if data_dir:
-        built.keep(data_dir)
+        built = map_building.build(folder, voxel, stride, max_range)
+        if out:
+            built.export(out)
+        if data_dir:
+            built.keep(data_dir)
     if as_json:
         invocation.print_json(built.report())
     else:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from .. import progress
 from ..invocation import AsJson, settings
 
 if TYPE_CHECKING:
@@ -57,9 +58,10 @@ def forget(
     as_json: AsJson = False,
 ) -> None:
     """Show what would go, then erase it and all that was derived from it."""
+    desk = _desk(ctx, as_json)
     from ..memory_desk import selection
 
-    _desk(ctx, as_json).forget(selection(person, since, until, matching, day_first), yes)
+    desk.forget(selection(person, since, until, matching, day_first), yes)
 
 
 @app.command()
@@ -98,6 +100,7 @@ def audit(ctx: typer.Context, as_json: AsJson = False) -> None:
 
 
 def _desk(ctx: typer.Context, as_json: bool) -> Desk:
+    ctx.with_resource(progress.working("Going through the memory"))
     from ..memory_desk import Desk
 
     return Desk(settings(ctx), as_json)

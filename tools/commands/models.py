@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from .. import invocation
+from .. import invocation, progress
 
 app = typer.Typer(help="List and download the built-in models.", no_args_is_help=True)
 
@@ -39,11 +39,12 @@ def pull(
 
 
 def _needed(ctx: typer.Context) -> list[str]:
-    from drivers.v4l2 import with_discovered_cameras
+    with progress.working("Finding what the settings need"):
+        from drivers.v4l2 import with_discovered_cameras
 
-    from ..running import models_for
+        from ..running import models_for
 
-    return models_for(with_discovered_cameras(invocation.settings(ctx)))
+        return models_for(with_discovered_cameras(invocation.settings(ctx)))
 
 
 def _show(names: Iterable[str], needed: list[str], as_json: bool) -> None:

@@ -9,7 +9,7 @@ import typer
 
 from config.faults import UsageFault
 
-from .. import invocation
+from .. import invocation, progress
 
 
 def replay(
@@ -46,16 +46,18 @@ def replay(
         raise UsageFault(f"The trace would overwrite {trace}", "name a new file with --trace")
     pace = _pace(speed)
 
-    from ..replaying import Scoring, run_recording, run_replay
-
     def emit(**event: Any) -> None:
-        (invocation.print_json if as_json else _print_line)(event)
+        with progress.aside():
+            (invocation.print_json if as_json else _print_line)(event)
 
-    scoring = Scoring.of(labels, trace) if trace else None
-    if recording:
-        run_recording(recording, pace, emit, scoring)
-    else:
-        run_replay(invocation.settings(ctx), audio, video or [], pace, keep, emit, scoring)
+    with progress.working("Replaying"):
+        from ..replaying import Scoring, run_recording, run_replay
+
+        scoring = Scoring.of(labels, trace) if trace else None
+        if recording:
+            run_recording(recording, pace, emit, scoring)
+        else:
+            run_replay(invocation.settings(ctx), audio, video or [], pace, keep, emit, scoring)
 
 
 def _pace(speed: str) -> float | None:

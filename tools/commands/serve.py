@@ -8,7 +8,7 @@ import typer
 
 from config.faults import Fault
 
-from .. import invocation
+from .. import invocation, progress
 
 Port = Annotated[
     int | None, typer.Option(min=0, max=65535, help="The port to listen on; 0 picks a free one.")
@@ -17,14 +17,15 @@ Port = Annotated[
 
 def serve(ctx: typer.Context, port: Port = None) -> None:
     """Run the controller and its panel."""
-    from config.loading import find_settings, usual_path
+    with progress.working("Starting"):
+        from config.loading import find_settings, usual_path
 
-    settings = invocation.settings(ctx)
-    path = find_settings(ctx.find_root().obj) or usual_path()
+        settings = invocation.settings(ctx)
+        path = find_settings(ctx.find_root().obj) or usual_path()
 
-    from .. import serving
+        from .. import serving
 
-    serving.serve(settings, path.absolute(), port)
+        serving.serve(settings, path.absolute(), port)
 
 
 def open(ctx: typer.Context) -> None:
@@ -41,6 +42,7 @@ def open(ctx: typer.Context) -> None:
 
 def whisper_server(ctx: typer.Context, port: Annotated[int, typer.Option(min=0, max=65535)] = 11436) -> None:
     """Serve the built-in recogniser on loopback, as the whisper-service backend expects."""
-    from .. import whisper_server
+    with progress.working("Starting"):
+        from .. import whisper_server
 
     whisper_server.serve(invocation.settings(ctx), port)

@@ -16,7 +16,7 @@ from config.section import is_loopback
 from config.settings import Settings
 from controller import instance
 
-from .. import client
+from .. import client, progress
 
 MOST_SECONDS = 86_400
 MOST_SAMPLES = 3600
@@ -39,7 +39,8 @@ def sample(settings: Settings, url: str | None, seconds: float, aloud: bool) -> 
         taken = client.call(panel, "GET", "/api/sample", verify=verify)
         samples.append(taken | {"t": round(taken["at"] - samples[0]["at"], 3) if samples else 0})
         if aloud:
-            print(_line(samples[-1]), flush=True)
+            with progress.aside():
+                print(_line(samples[-1]), flush=True)
     first = {key: samples[0][key] for key in ("ram_mb", "db_bytes", "media_bytes")}
     return {"samples": samples, "runtime": [first, *(_rates(*pair) for pair in pairwise(samples))]}
 

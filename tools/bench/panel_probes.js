@@ -1,4 +1,4 @@
-// Runs in each page before its own scripts, for tools/bench/panel.py.
+// Runs in each page before its own scripts, for the benchmarks that time pages.
 
 const REST_MS = 900;
 const WHOLE = 0.95;
@@ -18,6 +18,20 @@ window.timeReady = () =>
       }
     }, 20);
   });
+
+// That time, and the longest stretch before it in which the page showed no progress.
+window.timeWait = async () => {
+  const changes = [{ at: 0, shown: false }];
+  const timer = setInterval(() => {
+    const loading = document.body && getComputedStyle(document.body, "::before").animationName === "progress";
+    const shown = Boolean(loading || document.querySelector(".progress") || document.querySelector("main")?.textContent.includes("Loading…"));
+    if (shown !== changes.at(-1).shown) changes.push({ at: performance.now(), shown });
+  }, 20);
+  const ready = await timeReady();
+  clearInterval(timer);
+  const silences = changes.map(({ at, shown }, n) => (shown ? 0 : Math.min(changes[n + 1]?.at ?? ready, ready) - at));
+  return [ready, Math.max(...silences)];
+};
 
 // From the tick in which a node's status changed to the end of the frame that drew it.
 window.timeStatusChanges = (seconds) =>

@@ -59,7 +59,7 @@ def controller_in(
         config.write_text(json.dumps({**base, **settings}))
         with subprocess.Popen([*program, "--config", config, "serve"], env=room.env) as process:
             try:
-                while not (panel := running_panel(data_dir)) or _is_starting(panel):
+                while not (panel := running_panel(data_dir)) or is_starting(panel):
                     if process.poll() is not None:
                         raise Fault("The controller stopped, as shown above", "mend that and run again")
                     time.sleep(0.2)
@@ -68,6 +68,6 @@ def controller_in(
                 process.terminate()
 
 
-def _is_starting(panel: PanelAddress) -> bool:
+def is_starting(panel: PanelAddress) -> bool:
     components = client.call(panel, "GET", "/api/state")["components"]
     return any(component["state"] == "starting" for component in components.values())

@@ -23,7 +23,7 @@ RETELL_AFTER_SECONDS = 10  # forgetting first searches the disk for traces, and 
 
 
 def is_recorded(board: Blackboard, camera: str, track: Track) -> bool:
-    wanted = not track.private if track.is_person else board.settings.object_learning.enabled
+    wanted = track.is_entity if track.is_person else board.settings.object_learning.enabled
     return wanted and not board.zones.hide(camera, track.box)
 
 

@@ -188,6 +188,7 @@ async def test_with_identity_off_people_are_counted_and_leave_no_row(tmp_path):
         assert [event.entered for event in events if isinstance(event, Sighted)] == [True, False]
         assert "1 person" in room.chat.prompt and len(await room.stored()) == 1
         assert await room.rows("SELECT * FROM entity") == []
+        assert await room.rows("SELECT * FROM observation") == []
 
 
 async def test_two_lookalikes_who_arrive_together_are_not_both_the_known_one(room):

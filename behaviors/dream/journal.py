@@ -9,6 +9,7 @@ from typing import Any
 KEPT_DREAMS = 12
 TRIES = 2
 MOST_FAILURES = 1000
+TRY_AGAIN_SECONDS = 86_400
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Journal:
     due_at: float | None = None
     reviewed_day: str = ""  # the constitution is looked at once for each day
     failures: Counter[str] = field(default_factory=Counter)  # invalid answers, by a digest of the question
+    counting_since: float = 0  # those failures, by the wall clock
 
     @property
     def current(self) -> Dream | None:
@@ -51,6 +53,8 @@ class Journal:
             self.is_asked_for = True
 
     def begin(self, time: float) -> None:
+        if abs(time - self.counting_since) >= TRY_AGAIN_SECONDS:
+            self.failures, self.counting_since = Counter(), time
         dream = Dream(self.last.number + 1 if self.dreams else 1, time, self.is_asked_for)
         self.dreams, self.is_asked_for, self.due_at = (*self.dreams, dream)[-KEPT_DREAMS:], False, None
 

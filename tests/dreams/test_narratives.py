@@ -229,3 +229,13 @@ async def test_forgetting_a_person_takes_what_rests_on_them_and_the_days_are_tol
     await night.store.export(exported := io.StringIO())
     assert "I watered them" in exported.getvalue() and "0 rows" not in exported.getvalue()
     assert files_holding(night.data_dir, "Zoltan") == [] and await night.store.verify() == []
+
+
+async def test_a_day_that_was_given_up_is_tried_again_the_next_day(begin):
+    night = await begin(WEEK[0])
+    night.forms["Narrative"] = {}
+    assert [len((await night.sleep()).answers) > 0 for _ in range(3)] == [True, True, False]
+    night.forms["Narrative"] = narrative
+    await night.idle(DAY, step=DAY)
+    await night.sleep()
+    assert await night.waiting() == []

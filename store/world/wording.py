@@ -65,7 +65,9 @@ def now_seen(sightings: Sequence[Sighting], what: str) -> str:
     places = " and ".join(list(dict.fromkeys(map(place, sightings)))[:MOST_PLACES])
     distance = sightings[0].value("distance") if len(sightings) == 1 else None
     away = f", {float(distance):.1f} metres away" if distance else ""
-    return _doubting(f"You see {what} {places}{away}", sightings[0])
+    overlap = len({each.presence.source for each in sightings}) > 1
+    fewer = ", or fewer if the cameras see the same ones" if overlap else ""
+    return _doubting(f"You see {what} {places}{away}{fewer}", sightings[0])
 
 
 def roll(sightings: Sequence[Sighting]) -> str:

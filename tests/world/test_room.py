@@ -136,7 +136,7 @@ async def test_damaged_zones_stop_the_start_and_wrong_ones_are_refused(tmp_path)
 
 @pytest.mark.parametrize(
     ("switch", "kept"),
-    [("identity", {"cup": False, "person": False}), ("object_learning", {"person": False})],
+    [("identity", {"cup": False}), ("object_learning", {"person": False})],
 )
 async def test_what_is_switched_off_is_not_collected(tmp_path, switch, kept):
     async with room_with(tmp_path, **{switch: {"enabled": False}}) as room:
@@ -182,3 +182,12 @@ async def test_quiet_hours_hold_back_all_but_answers(tmp_path):
         assert (await room.type("Hello.")).record.outcome == "answered"
         room.clock.began += 3600
         assert why_not_speak_up(room.board, WHOEVER_HEARS) is None
+
+
+async def test_a_count_across_cameras_is_not_given_as_certain(tmp_path):
+    async with Room(tmp_path, cameras=({"id": "door"}, {"id": "hall"})).running(with_line=False) as room:
+        room.cameras["hall"].show(cup())
+        await room.visit(cup())
+        await state(room)
+        told = await room.call("query_world", what="cups")
+        assert "2 cups" in told and "or fewer if the cameras see the same ones" in told

@@ -21,17 +21,15 @@ class MiniLM:
     description = "MiniLM-L6, quantized"
 
     def __init__(self) -> None:
-        import onnxruntime
         from tokenizers import Tokenizer
 
+        from .builtin.onnx_session import open_session
+
         folder = weights.folder(MODEL)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # the caller's thread does the work, so there is no pool to spin
         try:
             self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            self._session = onnxruntime.InferenceSession(
-                str(folder / "onnx" / "model_quantized.onnx"), options, providers=["CPUExecutionProvider"]
-            )
+            # The caller's thread does the work, so there is no pool to spin.
+            self._session = open_session(folder / "onnx" / "model_quantized.onnx", threads=1)
         except Exception as error:  # neither library has an error class of its own
             raise Fault(
                 f"The model {MODEL} could not be loaded ({type(error).__name__})",

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from config.settings import Settings, VlmSettings
 
 from . import weights
 from .detector import within
+from .in_worker import InWorker
 from .roles import Box, Image, Outline
 from .sight import Answer, Face, Line, Vector
 from .worker import Worker
@@ -20,8 +21,6 @@ NICENESS = 15  # below the detector, which is below speech
 VLM_MODEL = "smolvlm-500m"
 FACE_FINDER = "yunet"
 VLM_SIDE = 512
-
-_Self = TypeVar("_Self", bound="_Lens")
 
 
 def needed(settings: Settings) -> list[str]:
@@ -37,9 +36,7 @@ def needed(settings: Settings) -> list[str]:
     return [name for name in wanted if name in weights.MODELS]
 
 
-class _Lens:
-    """Opened with `async with`, once."""
-
+class _Lens(InWorker):
     engine: str
     side: int  # pictures are shrunk to this before they cross to the child
     timeout_seconds: float = 60
@@ -51,19 +48,9 @@ class _Lens:
     def _arguments(self) -> Sequence[object]:
         return [weights.folder(self._name)]
 
-    async def __aenter__(self: _Self) -> _Self:
+    def _new_worker(self) -> Worker:
         engine = f"{__package__}.builtin.{self.engine}"
-        self.worker = Worker(
-            engine, *self._arguments(), niceness=NICENESS, timeout_seconds=self.timeout_seconds
-        )
-        await self.worker.__aenter__()
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.worker.__aexit__()
-
-    async def watch(self, fresh: Callable[[], None]) -> None:
-        await self.worker.watch(fresh)
+        return Worker(engine, *self._arguments(), niceness=NICENESS, timeout_seconds=self.timeout_seconds)
 
     async def _show(self, method: str, image: Image, *more: object) -> Any:
         return await self.worker.call(method, await asyncio.to_thread(within, image, self.side), *more)

@@ -10,6 +10,7 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable
 from importlib import metadata
+from pathlib import Path
 
 import numpy as np
 
@@ -23,13 +24,11 @@ class SpeechCheck:
     description = "Silero VAD"
 
     def __init__(self) -> None:
-        import onnxruntime
+        from .builtin.onnx_session import open_session
 
         # Importing the package would import Torch.
         model = metadata.distribution("silero-vad").locate_file("silero_vad/data/silero_vad.onnx")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+        self._session = open_session(Path(str(model)), threads=1)
 
     async def holds_speech(self, samples: Samples, seconds: float) -> bool:
         """Whether there is at least that much; it stops listening once there is."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import json
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from tokenizers.decoders import DecodeStream
 from config.faults import Fault
 
 from ..roles import Case, ChatRequest, Message
-from .chooser import NARROWEST_MODEL, Chooser
+from .chooser import NARROWEST_MODEL, Chooser, tokens_of
 from .form_filling import FormFiller, repeating_tokens
 from .llama import Llama
 
@@ -36,6 +37,7 @@ class Chat:
         self._capacity = min(context_tokens, config["max_position_embeddings"])
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.encode_special_tokens = True  # as plain text: nobody can type a turn marker
+        self._encode = partial(tokens_of, self._tokenizer)
         vocabulary = self._tokenizer.get_vocab()
         self._start, self._end = vocabulary["<|im_start|>"], vocabulary["<|im_end|>"]
         self._brackets = [token for text, token in vocabulary.items() if text.startswith("[")]
@@ -94,6 +96,3 @@ class Chat:
 
     def tokens_read(self) -> int:
         return self._llama.tokens_read
-
-    def _encode(self, text: str) -> list[int]:
-        return self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False).ids

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,7 @@ class Chooser:
         self._shelf = shelf
         self._llama = llama.twin()
         self._tokenizer = tokenizer
+        self._encode = partial(tokens_of, tokenizer)
 
     def study(self, examples: str) -> Iterator[str]:
         if len(tokens := self._encode(examples.rstrip())[:-1]) < self._llama.capacity:
@@ -55,5 +57,6 @@ class Chooser:
             text = self._tokenizer.decode(written)
         return text
 
-    def _encode(self, text: str) -> list[int]:
-        return self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False).ids
+
+def tokens_of(tokenizer: Tokenizer, text: str) -> list[int]:
+    return tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False).ids

@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import AsyncGenerator, Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import AsyncGenerator, Sequence
+from typing import Any
 
 from config.settings import AsrSettings, ChatSettings, ServiceSettings, SoundsSettings, TtsSettings
 
 from .. import manifest, weights
 from ..admission import AdmittingRecogniser, Decode, Hearing
+from ..in_worker import InWorker
 from ..prompted_tools import as_notes, parse_call
 from ..roles import Case, ChatRequest, Samples, SoundLabel, Speech, ToolCall
 from ..worker import Worker
 
-_Backend = TypeVar("_Backend", bound="_Hosted")
 
-
-class _Hosted:
-    """Opened with `async with`, once."""
-
+class _Hosted(InWorker):
     kind = "Built-in"
     role: str
     engine: str
@@ -33,22 +30,14 @@ class _Hosted:
     def is_installed() -> bool:
         return True
 
-    async def __aenter__(self: _Backend) -> _Backend:
-        self.worker = Worker(
+    def _new_worker(self) -> Worker:
+        return Worker(
             f"{__package__}.{self.engine}",
             *self._options,
             *map(weights.folder, self._models),
             niceness=self.niceness,
             timeout_seconds=self._timeout_seconds,
         )
-        await self.worker.__aenter__()
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.worker.__aexit__()
-
-    async def watch(self, fresh: Callable[[], None]) -> None:
-        await self.worker.watch(fresh)
 
     async def choices(self) -> Sequence[str]:
         """Those that are downloaded, since choosing another would only give a fault."""

@@ -11,9 +11,9 @@ import onnxruntime
 from ..hosting import THREADS, interruptible
 
 
-def open_session(network: Path) -> onnxruntime.InferenceSession:
+def open_session(network: Path, threads: int = THREADS) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = THREADS
+    options.intra_op_num_threads = threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
 

@@ -4,28 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import json
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import peewee
 
-from config.faults import UsageFault
-
-from . import identity, inspector, lineage, outliving, points, recordings, room_map
+from . import identity, inspector, lineage, outliving, points, recordings, room_map, word_search
 from .database import column, db, insert, rows
 from .inspector import Item
-from .language import STOPWORDS, words
+from .language import STOPWORDS
 from .ledger import Ledger, retired_digest
-from .schema import SEARCHABLE, Claim, Edge, Evidence, Kind, Retired, State, Turn, Words
-from .tables import TABLES
+from .schema import SEARCHABLE, Kind, Retired, State
 from .world import upkeep as world
 
 EXAMPLES = 10
-_SPACED_LETTERS = r"a-z\u00c0-\u024f\u0370-\u052f"  # Latin, Greek and Cyrillic
 
 
 @dataclass(frozen=True)
@@ -110,7 +102,9 @@ def forget(ledger: Ledger, selection: Selection) -> Erasure:
             edits = _innocent_edits(plan)
             lineage.erase(ledger, plan.evidence, plan.entities)
             for edit in edits:
-                points.make_again(ledger, edit, lambda line: plan.pattern and _search(plan.pattern)(line))
+                points.make_again(
+                    ledger, edit, lambda line: plan.pattern and word_search.searcher(plan.pattern)(line)
+                )
             for entity in plan.entities:
                 insert(Retired, if_new=True, digest=retired_digest(entity))
             State.update(forgets=State.forgets + 1).execute()
@@ -160,8 +154,8 @@ def _plan(selection: Selection) -> _Plan:
             chosen += room_map.changed_since(since) + recordings.saved_since(since)
             chosen += outliving.resting_on_lapsed(since, until)
         case Matching(text):
-            phrases, pattern = [text.strip()], _pattern(text, "(?:e?s|e?d|ing)?")
-            chosen = _holding(pattern)
+            phrases, pattern = [text.strip()], word_search.pattern_of(text, "(?:e?s|e?d|ing)?")
+            chosen = word_search.holding(pattern)
         case Items(ids):
             chosen = list(filter(None, map(Ledger.existing, ids)))
     evidence = lineage.descendants([*chosen, *recordings.going_with(chosen)])
@@ -172,12 +166,12 @@ def _person(name: str) -> tuple[list[str], list[str], str, list[int]]:
     found = column("SELECT id FROM entity WHERE id = ?", name) or identity.called(name, or_first_name=True)
     entities = list(dict.fromkeys(member for entity in found for member in identity.group(entity)))
     names = list(dict.fromkeys([name, *(had for entity in found for had in identity.names(entity))]))
-    patterns = [_name_pattern(had) for had in [*names, *entities]]
+    patterns = [word_search.name_pattern(had) for had in [*names, *entities]]
     for first in {had.split()[0] for had in names if " " in had}:
         if first.lower() not in STOPWORDS and set(identity.called(first, or_first_name=True)) <= set(
             entities
         ):
-            patterns.append(f"(?-i:{_pattern(first)})")
+            patterns.append(f"(?-i:{word_search.pattern_of(first)})")
     involved = column(
         "WITH them AS (SELECT value FROM json_each(?)) SELECT id FROM evidence WHERE speaker_id IN them"
         # What someone else is known to have said in their presence stays.
@@ -195,74 +189,7 @@ def _person(name: str) -> tuple[list[str], list[str], str, list[int]]:
         *(identity.PERSON, json.dumps(entities)),
     )
     pattern = "|".join(patterns)
-    return entities, names, pattern, [*involved, *set(_holding(pattern)).difference(namesakes)]
-
-
-def _name_pattern(name: str) -> str:
-    """Forgetting Will must not take every sentence about the future."""
-    return f"(?-i:{_pattern(name.title())})" if name.lower() in STOPWORDS else _pattern(name)
-
-
-def _pattern(text: str, ending: str = "") -> str:
-    """Whole words, so that `cat` spares `category`. Scripts without spaces match anywhere."""
-    if not words(text):
-        raise UsageFault("There is no word in what should be forgotten", "give a name or some words")
-    text = unicodedata.normalize("NFC", text.strip())
-    phrase = re.sub("['’]", "['’]", r"\s+".join(map(re.escape, text.split())))
-    return f"(?<!{_like(text[0])}){phrase}{ending}(?!{_like(text[-1])})"
-
-
-def _like(edge: str) -> str:
-    """What would make this character the middle of a word or number."""
-    return (
-        r"\d"
-        if edge.isdigit()
-        else f"[{_SPACED_LETTERS}]"
-        if re.match(f"(?i)[{_SPACED_LETTERS}]", edge)
-        else "\0"
-    )
-
-
-def _search(pattern: str) -> Callable[[str], object]:
-    return re.compile(pattern, re.IGNORECASE).search
-
-
-def _holding(pattern: str) -> list[int]:
-    """The evidence with a match in any column of words, of any table."""
-    search = _search(pattern)
-    return [
-        evidence
-        for table, field in _columns(Words)
-        for evidence, text in db.execute(
-            table.select(table._meta.fields.get("evidence", Evidence.id), field).where(
-                field != "", _is_from_people(table, field)
-            )
-        )
-        if search(text)
-    ]
-
-
-def _is_from_people(table: Any, field: Any) -> Any:
-    """The store's own labels are not: `talk` must not take every edge that says `talked with`."""
-    if table is Edge:
-        return Edge.stated
-    if table is Turn:
-        return ~Turn.addressed
-    return Claim.key.is_null() if field is Claim.attribute else field.is_null(False)
-
-
-def all_that_is_kept() -> Iterator[str]:
-    """Every text that the file is meant to hold, its own schema included."""
-    yield from column("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL")
-    for table, field in _columns(peewee.TextField):
-        query = table.select(field).where(field != "").distinct(not isinstance(field, Words))
-        yield from (text for (text,) in db.execute(query))
-
-
-def _columns(kind: type[peewee.Field]) -> list[tuple[Any, Any]]:
-    return [
-        (table, field) for table in TABLES for field in table._meta.sorted_fields if isinstance(field, kind)
-    ]
+    return entities, names, pattern, [*involved, *set(word_search.holding(pattern)).difference(namesakes)]
 
 
 def _summary(plan: _Plan) -> Preview:

@@ -28,6 +28,7 @@ from . import (
     retrieval,
     sight_recorder,
     traces,
+    word_search,
 )
 from .backlog import Entry
 from .clock import Clock, read_system_clock
@@ -214,7 +215,7 @@ class Store:
         """Erase it and all that was derived from it, then search the data directory for what is left."""
         erased = await self._change(forgetting.forget, selection)
         await self.notice_forgetting()
-        needles = await self._read(traces.needles, erased.needles, forgetting.all_that_is_kept())
+        needles = await self._read(traces.needles, erased.needles, word_search.all_that_is_kept())
         left = await asyncio.to_thread(traces.scan, self.data_dir, needles)
         return forgetting.Forgotten(erased.preview.total, erased.preview.kinds, sum(left.values()), left)
 

@@ -207,7 +207,6 @@ class Controller:
         board, floor = self.board, self.conversation.floor
         return Snapshot(
             floor=floor.state,
-            floor_move=floor.last_move,
             muted=floor.mute_is_on,
             refused_utterances=self.conversation.refused_utterances,
             has_loudspeaker=board.has_loudspeaker(),
@@ -235,7 +234,7 @@ class Controller:
 
     def _component_states(self) -> tuple[ComponentState, ...]:
         rows = [
-            (name, part.machine.state, part.fault_text, part.description, part.machine.last_move)
+            (name, part.machine.state, part.fault_text, part.description)
             for name, part in self.parts.components.items()
         ]
         if rows != self._component_rows:  # comparing them costs a fraction of building them
@@ -248,4 +247,4 @@ def _turn_state(turn: Turn) -> TurnState:
     words = turn.draft.words if turn.revision else ""
     playback = turn.draft.playback
     reply = playback.text if turn.state == "speaking" and not turn.draft.aloud else playback.heard_text
-    return TurnState(turn.id, turn.state, words or "", reply, turn.last_move)
+    return TurnState(turn.id, turn.state, words or "", reply)

@@ -16,7 +16,6 @@ from behaviors.sense.attention import Target
 from store.notices import Entry
 from store.records import TurnRecord
 
-from .machine import Move
 from .timeline import State, Tick, TurnMark
 
 if TYPE_CHECKING:
@@ -78,7 +77,6 @@ class ComponentState:
     state: str
     fault: str | None
     description: str
-    last_move: Move | None
 
 
 @dataclass(frozen=True)
@@ -87,13 +85,11 @@ class TurnState:
     state: str
     words: str
     reply: str  # so far
-    last_move: Move | None
 
 
 @dataclass(frozen=True)
 class Snapshot:
     floor: str
-    floor_move: Move | None
     muted: bool
     refused_utterances: int
     has_loudspeaker: bool

@@ -100,11 +100,6 @@ class Timeline:
     def mark(self, turn: TurnMark) -> None:
         self.turns = (*self.turns, turn)[-MOST_TURNS:]
 
-    def ticks_since(self, at: float) -> list[Tick]:
-        """Those in which anything changed, oldest first."""
-        newest_first = (moment.tick for moment in reversed(self._moments))
-        return list(itertools.takewhile(lambda tick: tick.at >= at, newest_first))[::-1]
-
     def past(self) -> Past:
         return Past(dict(self._before), tuple(self._moments))
 

@@ -45,7 +45,8 @@ async def test_tree_machines_and_blackboard_go_back_together(home):
 async def test_every_move_is_kept_in_order(home):
     began = home.clock.now()
     turn = await home.talk("Hello")
-    moves = [moved for tick in home.controller.timeline.ticks_since(began) for moved in tick.moves]
+    ticks = (moment.tick for moment in home.controller.timeline.past().moments)
+    moves = [moved for tick in ticks if tick.at >= began for moved in tick.moves]
     assert [moved.move.dest for moved in moves if moved.machine in (turn.id, "floor")] == [
         *("audio_detected", "drafting", "committed", "transcribing", "processing"),
         *("response_playing", "speaking", "answered", "listening"),

@@ -81,7 +81,7 @@ def _faults(parts: tuple[ComponentState, ...]) -> None:
 
 def _links(snapshot: Snapshot) -> tuple[ComponentState, ...]:
     parts = {part.name: part for part in snapshot.components}
-    return tuple(parts.get(name) or ComponentState(name, "disabled", None, "", None) for name in LINKS)
+    return tuple(parts.get(name) or ComponentState(name, "disabled", None, "") for name in LINKS)
 
 
 def _checks(checks: Sequence[Check]) -> None:

@@ -37,7 +37,7 @@ def parse_time(text: str, day_first: bool | None) -> float:
         if moment.year not in _YEARS:
             raise ValueError(text)
         return moment.timestamp()
-    except (OverflowError, OSError) as error:
+    except (ArithmeticError, OSError) as error:
         raise ValueError(text) from error
 
 

@@ -20,6 +20,7 @@ from ..think.keep_up import end_reminder
 
 MOST_CHARACTERS = 300
 MOST_OWED = 100
+MOST_YEARS_AHEAD = 100
 _CLOCK_FACE = re.compile(r"(\d{1,2})(?:[.:h](\d\d))?")
 _FROM_NOW = re.compile(r"(?:in )?(\d{1,6}(?:\.\d+)?) ?(m|min|minute|hr|hour)s?")
 
@@ -41,7 +42,7 @@ def parse_due(text: str, now: float) -> float:
     days = [today + timedelta(days=ahead) for ahead in ((1,) if tomorrows else (0,) if todays else (0, 1))]
     try:
         moments = [_moment(spelling, day).timestamp() for spelling in spellings for day in days]
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         raise UsageFault(
             "That is not a time of day", "give it as 18:00, 6 pm, in 10 minutes or 2027-03-14 18:00"
         ) from None
@@ -69,6 +70,8 @@ async def checked(board: Blackboard, text: str, due: float | None, person: str, 
         raise UsageFault("The reminder is empty or too long", f"give up to {MOST_CHARACTERS} characters")
     if len(person) > MOST_NAME_CHARACTERS:
         raise UsageFault("That name is too long", f"give up to {MOST_NAME_CHARACTERS} characters")
+    if due and due > board.clock.wall() + MOST_YEARS_AHEAD * 366 * 86_400:
+        raise UsageFault(f"That time is over {MOST_YEARS_AHEAD} years away", "check its year")
     if len(board.mind.owed) >= MOST_OWED:
         raise UsageFault(f"{MOST_OWED} reminders are owed already", "cancel some")
     if not (due or person or place or board.cameras):

@@ -32,5 +32,5 @@ def moment_in(text: str, now: float) -> float:
             earlier = said.startswith("yesterday") or (not clock[1] and moment > present + _SLACK)
             return (moment - timedelta(days=earlier)).timestamp()
         if re.match(r"\d{4}-", said):
-            return parser.isoparse(said.upper()).timestamp()
+            return parser.isoparse(said.upper()).astimezone().timestamp()
     raise UsageFault("That is not a time", "write it as 14:05, as 2024-05-08 14:05:30, or as 10 minutes ago")

@@ -83,6 +83,7 @@ def test_settings(file, content):
     )
     | TIMES.map(lambda time: json.dumps({"time": time, "speaker": "Ana", "text": "Hi"}).encode())
 )
+@example(b"time,speaker,text\n1:" + b"9" * 30 + b",Ana,Hi")
 def test_imports(file, content):
     good, bad = read_or_refused(memory_import.read, file, content) or ([], [])
     assert all(1 <= row.line <= len(content) for row in bad)

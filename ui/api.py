@@ -9,6 +9,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, FastAPI, HTTPException, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from pydantic import BaseModel
 
 from config.faults import Fault, UsageFault
 from controller.commands import Commands
@@ -30,9 +31,17 @@ PREVIEW_WIDTH = 640
 _PRIVATE = {"Cache-Control": "no-store"}
 
 
+class Problem(BaseModel):
+    detail: str
+
+
 def add_api(app: FastAPI, commands: Commands) -> None:
     app.add_exception_handler(Fault, _explain_fault)
     app.add_exception_handler(RequestValidationError, _explain_invalid)
+    app.router.responses = {
+        "4XX": {"model": Problem, "description": "What is wrong with the request"},
+        "503": {"model": Problem, "description": "The fault, and its remedy"},
+    }
     for routes in (
         _state_routes,
         _turn_routes,
@@ -105,13 +114,13 @@ def _turn_routes(commands: Commands) -> APIRouter:
 def _media_routes(commands: Commands) -> APIRouter:
     routes, controller = APIRouter(), commands.controller
 
-    @routes.get("/api/media/{evidence_id}")
+    @routes.get("/api/media/{evidence_id}", response_class=Response)
     async def media(evidence_id: str) -> Response:
         if not (found := await controller.board.store.media(evidence_id)):
             raise HTTPException(404, "No such recording or picture is kept.")
         return Response(found[0], headers=_PRIVATE, media_type=found[1])
 
-    @routes.get("/api/cameras/{camera_id}/frame.jpg")
+    @routes.get("/api/cameras/{camera_id}/frame.jpg", response_class=Response)
     def frame(camera_id: str) -> Response:
         """The camera's newest frame. Nothing is encoded until someone asks."""
         if not (newest := cameras.newest_frame(controller, camera_id)):

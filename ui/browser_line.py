@@ -17,6 +17,7 @@ from drivers.sound import MICROPHONE_RATE, from_pcm, to_pcm
 BUFFER_FRAMES = 12  # what line.js holds before it sounds
 SILENT_SECONDS = 2
 MAX_AHEAD_SECONDS = 5  # a microphone cannot outrun the clock
+SHORTEST_MESSAGE_SECONDS = 0.001  # nor can a flood of empty messages
 
 
 def add_browser_line(app: FastAPI, commands: Commands) -> None:
@@ -43,7 +44,7 @@ async def _carry(socket: WebSocket, line: Line, rate: int, commands: Commands) -
         if commands.controller.snapshot.muted:
             raise Fault("The microphone was muted", "unmute it, then start again")
         pcm, now = message.get("bytes") or b"", time.monotonic()
-        heard_until = max(heard_until, now) + len(pcm) / 2 / rate
+        heard_until = max(heard_until, now) + max(len(pcm) / 2 / rate, SHORTEST_MESSAGE_SECONDS)
         if len(pcm) % 2 or heard_until > now + MAX_AHEAD_SECONDS:
             raise Fault("This is not live 16-bit sound", "send it as it is recorded")
         to_play = line.exchange(resampler.resample_chunk(from_pcm(pcm)))

@@ -47,7 +47,7 @@ def stream_routes(controller: Controller) -> APIRouter:
                 )
             await asyncio.sleep(1 / STREAM_FPS)
 
-    @routes.get("/api/cameras/{camera_id}/stream.mjpg")
+    @routes.get("/api/cameras/{camera_id}/stream.mjpg", response_class=StreamingResponse)
     async def stream(camera_id: str) -> StreamingResponse:
         """The camera as MJPEG. Frames are encoded only for as long as the client reads."""
         if not newest_frame(controller, camera_id):

@@ -15,8 +15,8 @@ from config.section import is_loopback
 
 from .host import Host
 
-MAX_BODY_BYTES = 16 << 20
-MAX_PHOTOS_BODY_BYTES = 112 << 20  # four photos and a recording
+MAX_BODY_BYTES = 1 << 20
+MAX_BODY_BYTES_AT = {"/api/turns": 16 << 20, "/api/photos": 112 << 20}  # a recording; four photos with it
 COOKIE_SECONDS = 365 * 86_400
 
 _HEADERS = {
@@ -101,7 +101,7 @@ class Guard:
             return _refusal(401, "Not signed in; run `egg-controller open` for the link.")
         if "transfer-encoding" in headers:
             return _refusal(411, "A request needs a Content-Length.")
-        most = MAX_PHOTOS_BODY_BYTES if path == "/api/photos" else MAX_BODY_BYTES
+        most = MAX_BODY_BYTES_AT.get(path, MAX_BODY_BYTES)
         if int(headers.get("content-length", 0)) > most:
             return _refusal(413, f"A request may be {most >> 20} MiB at most.")
         return None

@@ -30,7 +30,7 @@ OFF = "The live map is off. To switch it on, set map.enabled; a restart fetches 
 def map_routes(commands: Commands) -> APIRouter:
     routes, store = APIRouter(), commands.controller.board.store
 
-    @routes.get(PLY_PATH)
+    @routes.get(PLY_PATH, response_class=Response)
     async def map_ply() -> Response:
         """The occupied voxels, as coloured points."""
         if not (content := await store.room_map.content()):

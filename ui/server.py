@@ -29,6 +29,7 @@ from .pages import add_pages
 
 STOP_SECONDS = 0.6
 MAX_MESSAGE_BYTES = 1 << 20
+MAX_CONNECTIONS = 256
 
 log = logging.getLogger(__name__)
 
@@ -72,6 +73,7 @@ def _server(app: ASGIApp, **options: Any) -> uvicorn.Server:
         access_log=False,  # a sign-in link holds the token
         proxy_headers=False,
         ws_max_size=MAX_MESSAGE_BYTES,
+        limit_concurrency=MAX_CONNECTIONS,
         **options,
     )
     return uvicorn.Server(config)
@@ -103,4 +105,6 @@ def _application(commands: Commands, host: Host, lifespan: Lifespan[FastAPI]) ->
         show_welcome_message=False,
         binding_refresh_interval=None,
     )
+    # Mounted, the pages would answer a wrong method on the API with their 404, in place of its 405.
+    app.router.default = app.router.routes.pop().app  # type: ignore[attr-defined]
     return app

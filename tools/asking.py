@@ -1,13 +1,9 @@
-"""Runs a turn on the controller that is running, or else on one of its own."""
+"""What `ask` and `capabilities` want of a controller, as a request and as a command."""
 
 from __future__ import annotations
 
-import asyncio
 import base64
-import logging
-import sys
-import time
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,13 +14,12 @@ from controller import instance
 from controller.limits import MAX_RECORDING_SECONDS, PLAIN_QUESTION, check_photos, checked_text
 
 from . import client
+from .either_way import either_way
 
 if TYPE_CHECKING:
     from controller.commands import Answer, Commands
-    from controller.loop import Controller
     from drivers.sound import Samples
 
-WAIT_SECONDS = 120  # for a controller that is starting, or another `ask` that has the directory
 _EARS = ("speech check", "asr")
 _MOUTH = ("tts", "loudspeaker")
 
@@ -61,7 +56,7 @@ def run_turn(
         encoded = {name: base64.b64encode(content).decode() for name, content in recording.items()}
         return client.call(panel, "POST", "/api/turns", fields | encoded)
 
-    return _either_way(settings, sent, alone, _EARS if isinstance(said, str) else ())
+    return either_way(settings, sent, alone, _EARS if isinstance(said, str) else ())
 
 
 def pending_photos(settings: Settings) -> list[dict[str, Any]]:
@@ -75,7 +70,7 @@ def pending_photos(settings: Settings) -> list[dict[str, Any]]:
         return client.call(panel, "GET", "/api/photos/pending")
 
     blind = settings.model_copy(update={"cameras": ()})
-    return _either_way(blind, sent, alone, (*_EARS, *_MOUTH, "chat", "embeddings"))
+    return either_way(blind, sent, alone, (*_EARS, *_MOUTH, "chat", "embeddings"))
 
 
 def retry_photos(settings: Settings, request_id: int, with_audio: bool) -> dict[str, Any]:
@@ -87,7 +82,7 @@ def retry_photos(settings: Settings, request_id: int, with_audio: bool) -> dict[
     def sent(panel: instance.PanelAddress) -> Any:
         return client.call(panel, "POST", f"/api/photos/pending/{request_id}/retry?with_audio={with_audio}")
 
-    return _either_way(settings, sent, alone, _EARS)
+    return either_way(settings, sent, alone, _EARS)
 
 
 def check_capabilities(settings: Settings, execute: bool) -> dict[str, Any]:
@@ -98,7 +93,7 @@ def check_capabilities(settings: Settings, execute: bool) -> dict[str, Any]:
         return client.call(panel, "POST", "/api/capabilities", {"execute_tools": execute})
 
     needed = settings if execute else settings.model_copy(update={"cameras": ()})
-    return _either_way(needed, sent, alone, (*_EARS, *_MOUTH))
+    return either_way(needed, sent, alone, (*_EARS, *_MOUTH))
 
 
 def _read_photos(settings: Settings, paths: Sequence[Path]) -> list[bytes]:
@@ -133,72 +128,3 @@ def _turn(answer: Answer, with_audio: bool) -> dict[str, Any]:
     from ui.shapes import Turn
 
     return Turn.answering(answer, with_audio).model_dump(mode="json")
-
-
-def _either_way(
-    settings: Settings,
-    sent: Callable[[instance.PanelAddress], Any],
-    alone: Callable[[Commands], Awaitable[Any]],
-    unneeded: Collection[str],
-) -> Any:
-    deadline = time.monotonic() + WAIT_SECONDS
-    while not (panel := instance.running_panel(settings.data_dir)):
-        try:
-            with instance.claim(settings.data_dir):
-                return _run_alone(settings, alone, unneeded)
-        except instance.AlreadyRunning:
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(0.2)
-    return sent(panel)
-
-
-def _run_alone(
-    settings: Settings, work: Callable[[Commands], Awaitable[Any]], unneeded: Collection[str]
-) -> Any:
-    """The microphone and unlisted cameras stay closed: nobody asked this command to watch or listen."""
-    from config.preferences import Preferences
-    from controller.commands import Commands
-    from controller.loop import Controller
-    from controller.sensors import SENSORS
-    from drivers.clock import SystemClock
-    from models import embeddings, weights
-
-    from . import running
-
-    unused = ["microphone", "respeaker", *SENSORS, "sounds", *unneeded]
-    settings = running.without_learning(settings).model_copy(update={"vlm": settings.vlm})
-    chosen = Preferences.load(settings.data_dir).over(settings)
-    models = {
-        "asr": weights.recogniser_models(chosen.asr),
-        "chat": [weights.chat_model(chosen.chat)],
-        "tts": [weights.voice_model(chosen.tts)],
-        "embeddings": [embeddings.MODEL],
-    }
-    skipped = [name for part in unneeded for name in models.get(part, ())]
-    running.fetch(name for name in running.models_for(settings) if name not in skipped)
-
-    logging.getLogger("controller").setLevel(logging.ERROR)  # each fault is told once, below
-
-    async def run() -> Any:
-        controller = Controller(settings, SystemClock(), dict.fromkeys(unused))
-        commands = Commands(controller)
-        async with controller.started():
-            await controller.run(until=lambda: _is_ready(controller))
-            asking = asyncio.ensure_future(work(commands))
-            asking.add_done_callback(lambda _: controller.wake())
-            await controller.run(until=asking.done)
-            result, told = asking.result(), [turn.reason for turn in controller.snapshot.history]
-            for part in controller.snapshot.components:
-                if part.fault and part.fault not in told:
-                    print(part.fault, file=sys.stderr)
-            return result
-
-    return running.run_until_signalled(run())
-
-
-def _is_ready(controller: Controller) -> bool:
-    """Parts have opened or failed, and each live camera has been looked at."""
-    board = controller.board
-    unseen = [name for name, camera in board.cameras.items() if camera.part and name not in board.views]
-    return not controller.parts.opening and not (board.detector.part and unseen)

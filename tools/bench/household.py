@@ -119,7 +119,7 @@ class Household:
 
     def _likeness(self) -> Likeness:
         """A JPEG ends at its marker, so what follows only makes each file another."""
-        vector = np.float32([self._draw.gauss(0, 1) for _ in range(128)])
+        vector = np.array([self._draw.gauss(0, 1) for _ in range(128)], np.float32)
         picture = next(self._pictures) + self._draw.randbytes(8)
         return Likeness("bench", (vector / np.linalg.norm(vector)).tobytes(), picture)
 

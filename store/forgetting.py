@@ -15,6 +15,7 @@ from .inspector import Item
 from .language import STOPWORDS
 from .ledger import Ledger, retired_digest
 from .schema import SEARCHABLE, Kind, Retired, State
+from .word_search import Search
 from .world import upkeep as world
 
 EXAMPLES = 10
@@ -82,7 +83,7 @@ class _Plan:
     entities: list[str]
     phrases: list[str]
     chosen: list[int]  # the rest of the evidence goes because it rests on these
-    pattern: str  # empty unless words are being forgotten
+    search: Search | None  # only if words are being forgotten
 
 
 def preview(selection: Selection) -> Preview:
@@ -102,9 +103,7 @@ def forget(ledger: Ledger, selection: Selection) -> Erasure:
             edits = _innocent_edits(plan)
             lineage.erase(ledger, plan.evidence, plan.entities)
             for edit in edits:
-                points.make_again(
-                    ledger, edit, lambda line: plan.pattern and word_search.searcher(plan.pattern)(line)
-                )
+                points.make_again(ledger, edit, lambda line: plan.search and plan.search(line))
             for entity in plan.entities:
                 insert(Retired, if_new=True, digest=retired_digest(entity))
             State.update(forgets=State.forgets + 1).execute()
@@ -120,7 +119,7 @@ def _innocent_edits(plan: _Plan) -> list[points.Edit]:
         edit
         for edit in points.edits_among(set(plan.evidence))
         if edit.version.subject not in plan.entities
-        and (plan.pattern or int(edit.version.id) not in plan.chosen)
+        and (plan.search or int(edit.version.id) not in plan.chosen)
     ]
 
 
@@ -142,10 +141,10 @@ def checkpoint() -> bool:
 def _plan(selection: Selection) -> _Plan:
     entities: list[str] = []
     phrases: list[str] = []
-    pattern = ""
+    search = None
     match selection:
         case Person(name):
-            entities, phrases, pattern, chosen = _person(name.strip())
+            entities, phrases, search, chosen = _person(name.strip())
             chosen += room_map.changed_since() if chosen else []
         case Span(since, until):
             # A name from an import or a rename lasts as long as its entity does.
@@ -154,19 +153,19 @@ def _plan(selection: Selection) -> _Plan:
             chosen += room_map.changed_since(since) + recordings.saved_since(since)
             chosen += outliving.resting_on_lapsed(since, until)
         case Matching(text):
-            phrases, pattern = [text.strip()], word_search.pattern_of(text, "(?:e?s|e?d|ing)?")
-            chosen = word_search.holding(pattern)
+            search = word_search.searcher(word_search.pattern_of(text, "(?:e?s|e?d|ing)?"))
+            phrases, chosen = [text.strip()], word_search.holding(search)
         case Items(ids):
             chosen = list(filter(None, map(Ledger.existing, ids)))
     evidence = lineage.descendants([*chosen, *recordings.going_with(chosen)])
-    return _Plan(evidence, entities, phrases, chosen, pattern)
+    return _Plan(evidence, entities, phrases, chosen, search)
 
 
-def _person(name: str) -> tuple[list[str], list[str], str, list[int]]:
+def _person(name: str) -> tuple[list[str], list[str], Search, list[int]]:
     found = column("SELECT id FROM entity WHERE id = ?", name) or identity.called(name, or_first_name=True)
     entities = list(dict.fromkeys(member for entity in found for member in identity.group(entity)))
     names = list(dict.fromkeys([name, *(had for entity in found for had in identity.names(entity))]))
-    patterns = [word_search.name_pattern(had) for had in [*names, *entities]]
+    patterns = [word_search.name_pattern(had) for had in names]
     for first in {had.split()[0] for had in names if " " in had}:
         if first.lower() not in STOPWORDS and set(identity.called(first, or_first_name=True)) <= set(
             entities
@@ -188,8 +187,8 @@ def _person(name: str) -> tuple[list[str], list[str], str, list[int]]:
         " AND kind = ? AND subject_id NOT IN (SELECT value FROM json_each(?))",
         *(identity.PERSON, json.dumps(entities)),
     )
-    pattern = "|".join(patterns)
-    return entities, names, pattern, [*involved, *set(word_search.holding(pattern)).difference(namesakes)]
+    search = word_search.with_ids(word_search.searcher("|".join(patterns)), entities)
+    return entities, names, search, [*involved, *set(word_search.holding(search)).difference(namesakes)]
 
 
 def _summary(plan: _Plan) -> Preview:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import peewee
+from ahocorasick_rs import AhoCorasick
 
 from config.faults import UsageFault
 
@@ -15,6 +17,8 @@ from .database import column, db
 from .language import STOPWORDS, words
 from .schema import Claim, Edge, Evidence, Turn, Words
 from .tables import TABLES
+
+Search = Callable[[str], object]
 
 _SPACED_LETTERS = r"a-z\u00c0-\u024f\u0370-\u052f"  # Latin, Greek and Cyrillic
 
@@ -44,13 +48,21 @@ def _like(edge: str) -> str:
     )
 
 
-def searcher(pattern: str) -> Callable[[str], object]:
+def searcher(pattern: str) -> Search:
     return re.compile(pattern, re.IGNORECASE).search
 
 
-def holding(pattern: str) -> list[int]:
+def with_ids(search: Search, ids: Sequence[str]) -> Search:
+    """A person has an id for each visit, and one pattern of them all would try each at every letter."""
+    candidates = AhoCorasick([id.casefold() for id in ids]).find_matches_as_indexes
+    confirming = functools.cache(lambda number: searcher(name_pattern(ids[number])))
+    return lambda text: (
+        search(text) or any(confirming(number)(text) for number, _, _ in candidates(text.casefold(), True))
+    )
+
+
+def holding(search: Search) -> list[int]:
     """The evidence with a match in any column of words, of any table."""
-    search = searcher(pattern)
     return [
         evidence
         for table, field in _columns(Words)

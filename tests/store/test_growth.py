@@ -2,10 +2,11 @@
 
 from datetime import datetime
 
-from store import days, galleries, lineage
+from store import days, galleries, lineage, word_search
 from store.database import column, db
+from store.forgetting import Person
 from store.records import SightingRecord
-from tests.store.helpers import DAY, NOON, write
+from tests.store.helpers import DAY, NOON, turn, write
 
 
 def steps(job, *arguments):
@@ -46,3 +47,14 @@ async def test_a_card_goes_through_its_sightings_once(store):
     assert await store.query(steps, galleries.album, True, 1) < 30 * 1000
     (card,) = (await store.album(people=True)).cards
     assert [each.time - NOON for each in card.sightings] == list(range(999, 979, -1))
+
+
+async def test_forgetting_tries_only_those_of_a_persons_ids_that_a_text_holds(store, monkeypatch):
+    await write(store, *passers(range(100)), turn("Note that PASSER-42 came."), turn("So did passer-420."))
+    for number in range(1, 100):
+        await store.merge(f"passer-{number}", "passer-0")
+    tried, name_pattern = [], word_search.name_pattern
+    monkeypatch.setattr(word_search, "name_pattern", lambda name: tried.append(name) or name_pattern(name))
+    preview = await store.preview(Person("passer-0"))
+    assert [item.text for item in preview.examples] == ["Note that PASSER-42 came."]
+    assert set(tried) == {"passer-0", "passer-4", "passer-42"}

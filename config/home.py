@@ -9,8 +9,9 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
 
+from .addresses import check_address
 from .faults import Fault
-from .section import Section, is_loopback
+from .section import Section
 
 Hardware = Literal["microphone", "loudspeaker", "respeaker", "camera", "gpu"]
 
@@ -38,13 +39,9 @@ class LinkSettings(Section):
     def _stays_on_this_machine(self) -> LinkSettings:
         if self.url is None:
             return self
-        address = urlsplit(self.url)
-        if "@" in self.url or address.query:
+        if "@" in self.url or urlsplit(self.url).query:
             raise ValueError("url takes no user, password or query; secrets come from the environment")
-        if address.scheme not in self.SCHEMES or not address.hostname or address.port == 0:
-            raise ValueError(f"url must look like {self.EXAMPLE}")
-        if not (self.allow_remote or is_loopback(address.hostname)):
-            raise ValueError(f"{address.hostname} is not this machine, which needs allow_remote: true")
+        check_address(self.url, self.SCHEMES, self.EXAMPLE, self.allow_remote)
         return self
 
 

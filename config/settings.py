@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 from typing import Annotated, Literal
-from urllib.parse import urlsplit
 
 import platformdirs
 from pydantic import Field, field_serializer, field_validator, model_validator
 
+from .addresses import check_address
 from .backends import AsrBackend, ChatBackend, SoundsBackend, TtsBackend, VlmBackend
 from .cognition import NoticingSettings, SocialSettings
 from .dreams import DreamSettings
@@ -16,7 +16,7 @@ from .home import BridgeSettings, HardwareSettings, MqttSettings
 from .mapping import MapSettings
 from .panel import PanelSettings
 from .secrets import hide_in_url
-from .section import Section, Switch, is_loopback
+from .section import Section, Switch
 from .world import WorldSettings
 
 Rotation = Literal[0, 90, 180, 270]
@@ -132,13 +132,9 @@ class ServiceSettings(Section):
             if self.backend == "openai":
                 raise ValueError("the openai backend needs a url, such as http://127.0.0.1:8080/v1")
             return self
-        address = urlsplit(self.url)
-        if address.scheme not in ("http", "https") or not address.hostname or address.port == 0:
-            raise ValueError("url must look like http://127.0.0.1:8080/v1")
         if self.backend in ("auto", "builtin"):
             raise ValueError("a url needs backend to name the kind of server, such as openai")
-        if not (self.allow_remote or is_loopback(address.hostname)):
-            raise ValueError(f"{address.hostname} is not this machine, which needs allow_remote: true")
+        check_address(self.url, ("http", "https"), "http://127.0.0.1:8080/v1", self.allow_remote)
         return self
 
     @field_serializer("url", when_used="json")

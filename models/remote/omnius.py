@@ -13,7 +13,8 @@ from typing import Any
 import httpx
 
 from config.faults import Fault
-from config.settings import ChatSettings, SoundsSettings, TtsSettings, is_loopback
+from config.section import is_loopback
+from config.settings import ChatSettings, SoundsSettings, TtsSettings
 
 from ..roles import ChatRequest, Samples, SoundLabel, Speech, ToolCall
 from ..wav import encode_wav

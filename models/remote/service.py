@@ -13,7 +13,8 @@ import httpx
 
 from config.faults import Fault
 from config.secrets import hide_secrets
-from config.settings import ServiceSettings, is_loopback
+from config.section import is_loopback
+from config.settings import ServiceSettings
 
 from .failures import LONGEST_WAIT_SECONDS, CutShort, Glitch, OutOfTokens, status_fault
 

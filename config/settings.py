@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import platformdirs
 from pydantic import Field, field_serializer, field_validator, model_validator
@@ -165,7 +165,13 @@ class VlmSettings(ServiceSettings):
     """For Ollama. If chat uses the same model, keep the two equal, or it reloads at every switch."""
 
 
-class RefinementSettings(ServiceSettings):
+class _ToolSettings(ServiceSettings):
+    """For a service that offers no choice of model."""
+
+    model: ClassVar[None] = None  # type: ignore[misc]
+
+
+class RefinementSettings(_ToolSettings):
     backend: Literal["none", "omnius"] = "none"
     """What gives weak text a second reading."""
 
@@ -192,7 +198,7 @@ class SoundsSettings(ServiceSettings):
     """Labels below this are dropped."""
 
 
-class WebSettings(ServiceSettings):
+class WebSettings(_ToolSettings):
     enabled: bool = False
     """Whether this feature runs."""
     backend: Literal["duckduckgo", "omnius"] = "duckduckgo"

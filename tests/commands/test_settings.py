@@ -26,6 +26,7 @@ def load(tmp_path):
             "cameras:\n- id: a\n  source: b\n  rotate: 90",
             "line 4: cameras.0.rotate is not a setting; the nearest is rotation_degrees.",
         ),
+        ("web: {model: any}", "web.model is not a setting"),
         ("panel: {port: 70000}", "line 1: panel.port: Input should be less than or equal to 65535"),
         ("panel: {host: 0.0.0.0}", "stays on loopback"),
         ("chat:\n  backend: openai\n  url: http://example.com/v1", "needs allow_remote: true"),

@@ -12,6 +12,7 @@ from typing import Any, Generic, TypeVar
 from config.faults import Fault, as_fault
 from drivers.clock import Clock
 
+from .part_names import plain_name
 from .recovery import Patience, Recovery
 
 # A part has a `description`, and a `watch(fresh)` that waits while it works and raises when it breaks.
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 class Component(Generic[Part]):
     def __init__(self, name: str, opener: Opener, patience: Patience, clock: Clock, wake: Callable[[], None]):
         self.name = name
+        self._called = f"The {plain_name(name)}"
         self.machine = Recovery(clock, name, patience)
         self._opener = opener
         self._wake = wake
@@ -78,11 +80,11 @@ class Component(Generic[Part]):
         while self.machine.state == "starting":
             await self._not_starting.wait()
         if (part := self.part) is None:
-            raise self.machine.fault or Fault(f"The {self.name} is switched off", "enable it in the settings")
+            raise self.machine.fault or Fault(f"{self._called} is switched off", "enable it in the settings")
         try:
             yield part
         except Exception as error:
-            fault = as_fault(error, f"The {self.name}")
+            fault = as_fault(error, self._called)
             if part is self.part:
                 self._fail(fault)
             raise fault from None
@@ -131,10 +133,10 @@ class Component(Generic[Part]):
                 self._opened = part
                 self._then_follow(self.machine.opened)
                 await part.watch(fresh)
-                raise Fault(f"The {self.name} stopped", "it will be opened again")
+                raise Fault(f"{self._called} stopped", "it will be opened again")
         except Exception as error:
             if self._attempt is this:
-                self._fail(as_fault(error, f"The {self.name}"))
+                self._fail(as_fault(error, self._called))
         finally:
             if self._attempt is this:
                 self._opened = None

@@ -22,6 +22,7 @@ async def test_a_failed_model_gives_a_notice_and_a_fault_and_the_next_turn_is_no
     assert (turn.outcome, turn.reply) == ("failed", "")
     assert home.seconds_played >= len(chime()) / SPEAKER_RATE
     assert home.component(role).fault == turn.reason and "what was said" not in turn.reason
+    assert not turn.reason.startswith(("The asr", "The tts"))
 
     getattr(home, role).error = None
     assert (await home.talk("What time is it?")).outcome == "answered"

@@ -18,8 +18,9 @@ from controller.limits import MAX_RECORDING_SECONDS, MAX_TEXT_CHARACTERS
 from drivers.camera import to_jpeg
 from drivers.sound import Samples, decode
 
-from . import cameras, photos, shapes
+from . import cameras, shapes
 from .dream_api import dream_routes
+from .photo_api import photo_routes
 from .recorder_api import recorder_routes
 from .reminder_api import reminder_routes
 from .room_map import map_routes
@@ -47,7 +48,7 @@ def add_api(app: FastAPI, commands: Commands) -> None:
         _turn_routes,
         reminder_routes,
         _media_routes,
-        photos.photo_routes,
+        photo_routes,
         dream_routes,
         world_routes,
         recorder_routes,

@@ -1,70 +1,25 @@
-"""Sending photos, and the requests that wait for a retry: the routes, and their part of the overview."""
+"""Photos on the panel: sending them, their thumbnails, and the requests that wait for a retry."""
 
-import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
-from typing import Annotated
 
-from fastapi import APIRouter, Body, File, Form, UploadFile
 from nicegui import ui
 
-from config.faults import Fault, UsageFault
+from config.faults import Fault
 from controller import photos
-from controller.capabilities import Capabilities
 from controller.commands import Commands
-from controller.limits import MAX_RECORDING_SECONDS, PLAIN_QUESTION
-from drivers.sound import Samples, decode
+from controller.limits import PLAIN_QUESTION
 from store.photo_records import PendingRequest
 from store.records import TurnRecord
 from store.world.schema import SNAPSHOT
 
-from . import shapes
 from .confirming import confirmed
 from .inspector.rows import action, when
 from .live import telling_faults
 
 RELOAD_SECONDS = 2
 HEAD = '<script src="/static/photos.js"></script>'  # a page adds it before its first await, or it never runs
-
-
-def photo_routes(commands: Commands) -> APIRouter:
-    routes = APIRouter()
-
-    @routes.post("/api/photos")
-    async def ask_about_photos(
-        image: Annotated[list[UploadFile], File(description="PNG, JPEG or WebP; once for each photo.")],
-        text: Annotated[str, Form()] = "",
-        audio: Annotated[UploadFile | None, File(description="A recording, in place of text.")] = None,
-        with_audio: Annotated[bool, Form()] = False,
-    ) -> shapes.Turn:
-        """Run a turn about some photos. If it gets no reply, its request stays pending."""
-        said: str | Samples = text
-        if audio and text:
-            raise UsageFault("A turn has either text or audio", "leave one out")
-        if audio:
-            said = await asyncio.to_thread(decode, audio.file, "The audio", MAX_RECORDING_SECONDS)
-        contents = [await each.read() for each in image]
-        return shapes.Turn.answering(await photos.ask(commands, said, contents, with_audio), with_audio)
-
-    @routes.get("/api/photos/pending")
-    async def pending() -> list[shapes.Pending]:
-        return [shapes.Pending.of(request) for request in await photos.pending(commands)]
-
-    @routes.post("/api/photos/pending/{request_id}/retry")
-    async def retry(request_id: str, with_audio: bool = False) -> shapes.Turn:
-        return shapes.Turn.answering(await photos.retry(commands, request_id, with_audio), with_audio)
-
-    @routes.delete("/api/photos/pending/{request_id}", status_code=204)
-    async def discard(request_id: str) -> None:
-        await photos.discard(commands, request_id)
-
-    @routes.post("/api/capabilities")
-    async def capabilities(execute_tools: Annotated[bool, Body(embed=True)] = False) -> Capabilities:
-        """Check that the chat model picks the right tool, or none."""
-        return await commands.capabilities(execute_tools)
-
-    return routes
 
 
 def shown_to_it(turn: TurnRecord) -> None:

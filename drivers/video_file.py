@@ -5,8 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import cast
 
-import cv2
-
 from . import captures
 from .camera import Frame, Image
 
@@ -16,8 +14,6 @@ _ROUNDING_SECONDS = 1e-6
 class VideoFile:
     def __init__(self, path: Path | str) -> None:
         self._capture = captures.open_file(Path(path), str(path))
-        count = max(1.0, self._capture.get(cv2.CAP_PROP_FRAME_COUNT))
-        self.duration_seconds = count / self._capture.get(cv2.CAP_PROP_FPS)
         self.frames = 0
         self.ended = False
         self._frame: Frame | None = None

@@ -131,11 +131,6 @@ def latest(limit: int) -> list[Chapter]:
     return _chapters("shown ORDER BY day DESC, part DESC LIMIT ?", limit)
 
 
-def by_id(evidence_id: str) -> Chapter | None:
-    """Also one that has been replaced."""
-    return next(iter(_chapters("evidence_id = ?", evidence_id)), None)
-
-
 def _chapters(condition: str, *parameters: object) -> list[Chapter]:
     found = rows(
         "SELECT day, part, time, author, text, id FROM chapter JOIN evidence ON id = evidence_id"

@@ -197,7 +197,7 @@ async def test_an_accepted_amendment_keeps_the_old_text_its_author_and_its_chapt
     await night.store.import_lines([said(0, "Ann", "More", 9)])
     await night.dream()
     assert new.text in night.asked("Narrative")[-1].messages[0].content and len(night.asked("Ruling")) == 1
-    source = await night.store.query(chapters.by_id, min(new.sources, key=int))
+    [source] = await night.store.query(chapters._chapters, "evidence_id = ?", min(new.sources, key=int))
     assert source.texts(Section.LOOKUP) == ['evidence "1": I planted 0 rows']
 
 

@@ -150,7 +150,7 @@ async def test_a_mistyped_url_is_not_repeated():
 def test_a_recording_follows_the_callers_clock(clip, monkeypatch):
     monkeypatch.chdir(clip.parent)
     video = VideoFile(clip.name)
-    assert (video.duration_seconds, video.frames, video.latest()) == (FRAMES / FPS, 0, None)
+    assert (video.frames, video.latest()) == (0, None)
     for seconds, number in [(0, 0), (0.15, 3), (0.19, 3), (0.1, 3), (0.4, 8)]:
         video.advance_to(seconds)
         assert (number_of(video.latest()), video.frames, video.ended) == (number, number + 1, False)

@@ -1,5 +1,6 @@
 import asyncio
 import csv
+import itertools
 import os
 import signal
 import subprocess
@@ -49,8 +50,10 @@ async def test_counts_match_the_labels_in_the_middle_of_every_interval(detector)
 async def test_six_people_come_and_go(detector):
     video, tracker = VideoFile(shared("data/video/one-by-one-person-detection.mp4")), Tracker()
     story = ""
-    for now in np.arange(0, video.duration_seconds, 1.5):
+    for now in itertools.count(0, 1.5):
         video.advance_to(now)
+        if video.ended:
+            break
         changes = tracker.update(await detector.detect(video.latest().image), now)
         for sign, tracks in (("-", changes.left), ("+", changes.entered)):
             story += sign * sum(track.label == "person" for track in tracks)

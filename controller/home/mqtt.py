@@ -112,7 +112,9 @@ class Broker:
 
     async def announce(self, announcements: dict[str, str]) -> None:
         """All of it is retained, so Home Assistant finds it whenever it starts."""
-        await self._client.subscribe([(topic, 1) for topic in self._handlers])
+        granted = await self._client.subscribe([(topic, 1) for topic in self._handlers])
+        if any(code not in (0, 1, 2) for code in granted):  # or the mute switch would show, and do nothing
+            raise Fault("The broker does not pass commands on", f"let this user subscribe to {self._base}/#")
         for topic, payload in announcements.items():
             await self._client.publish(topic, payload, qos=1, retain=True)
         await self._tell_status(Status.of(self._commands.controller))

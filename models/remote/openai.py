@@ -10,6 +10,7 @@ from typing import Any
 
 import httpx
 
+from config.faults import Fault
 from config.settings import AsrSettings, TtsSettings
 
 from ..admission import AdmittingRecogniser, Decode
@@ -88,14 +89,28 @@ class OpenAiRecogniser(_OpenAiBackend, AdmittingRecogniser):
 
 class OpenAiChat(_OpenAiBackend):
     reads_ahead = False
+    _has_the_route = False
 
     async def probe(self) -> None:
         """llama-server lists its model to any key, and silently drops tools that its template lacks."""
         await super().probe()
+        if not (self._owners or self._has_the_route):
+            await self._find_the_route()
         if "llamacpp" in self._owners.values() and not await self.service.request(
             "GET", "../props", _template_has_tools, accept=(400, *_NO_CATALOGUE), timeout=PROBE_SECONDS
         ):
             self._refused |= {"tools"}
+
+    async def _find_the_route(self) -> None:
+        """With no models listed, only the refusal of an empty request shows that the url is right."""
+        status = await self.service.send(
+            "POST", "chat/completions", json={}, accept=(400, 422, *_NO_CATALOGUE), timeout=PROBE_SECONDS
+        )
+        if status in _NO_CATALOGUE:
+            raise Fault(
+                f"{self.service.name} has no chat route", "correct its url, which usually ends in /v1"
+            )
+        self._has_the_route = True
 
     async def stream(self, request: ChatRequest) -> AsyncGenerator[str | ToolCall, None]:
         while True:

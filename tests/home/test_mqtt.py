@@ -5,6 +5,8 @@ import re
 import subprocess
 
 import pytest
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.reasoncodes import ReasonCode
 from pydantic import ValidationError
 
 from config.faults import Fault
@@ -118,6 +120,16 @@ async def test_it_waits_for_a_late_broker_reconnects_and_ignores_old_commands(tm
             broker.stop()
             await home.becomes("mqtt", "backoff")
             assert (await home.type("Still there?")).record.outcome == "answered"
+
+
+async def test_a_refused_subscription_is_a_fault(tmp_path, broker, linked, monkeypatch):
+    async def refuse(self, topics):
+        return [ReasonCode(PacketTypes.SUBACK, identifier=0x80) for _ in topics]
+
+    monkeypatch.setattr("aiomqtt.Client.subscribe", refuse)
+    async with linked(kitchen(tmp_path, broker.start())) as home:
+        await home.becomes("mqtt", "backoff")
+        assert "does not pass commands on" in home.component("mqtt").fault
 
 
 async def test_two_devices_share_a_broker_and_each_says_when_it_goes(tmp_path, broker, linked):

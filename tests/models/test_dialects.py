@@ -133,9 +133,17 @@ async def test_llama_server_gets_tools_in_the_way_that_its_template_reads(suppor
 @pytest.mark.parametrize(("listing", "names"), [([{"id": "m"}], ["m"]), ({"data": None}, [])])
 async def test_a_catalogue_may_be_a_bare_list_or_null(listing, names):
     async with OpenAi() as server:
-        server.answers["GET /v1/models"] = (200, listing)
+        server.answers = {"GET /v1/models": (200, listing), "POST /v1/chat/completions": (400, {})}
         async with open_chat(server.settings(ChatSettings)) as chat:
             assert await chat.choices() == names
+
+
+async def test_a_url_without_its_prefix_is_a_fault_before_anyone_asks():
+    async with OpenAi() as server:
+        server.answers = {"GET /models": (404, {}), "POST /chat/completions": (404, {})}
+        with pytest.raises(Fault, match="no chat route"):
+            async with open_chat(server.settings(ChatSettings, url=server.url.removesuffix("/v1"))):
+                pass
 
 
 @pytest.mark.parametrize(

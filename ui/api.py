@@ -20,10 +20,10 @@ from drivers.sound import Samples, decode
 
 from . import cameras, shapes
 from .dream_api import dream_routes
+from .map_api import map_routes
 from .photo_api import photo_routes
 from .recorder_api import recorder_routes
 from .reminder_api import reminder_routes
-from .room_map import map_routes
 from .system_api import system_routes
 from .world_api import world_routes
 

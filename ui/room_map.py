@@ -1,16 +1,13 @@
-"""The 3D map: its card, and its route. The browser draws it from the PLY: see static/room_map.js."""
+"""The 3D map's card. The browser draws it from the PLY: see static/room_map.js."""
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 from datetime import datetime
 
-from fastapi import APIRouter, HTTPException, Response
 from nicegui import ui
 from nicegui.events import ValueChangeEventArguments
 
-from behaviors.mapping.room_map import RoomMap
 from config.faults import Fault
 from config.mapping import RESOLUTIONS
 from controller.commands import Commands
@@ -20,25 +17,11 @@ from store.room_map import KeptMap
 from .confirming import confirmed
 from .inspector.rows import action
 from .live import Live, card, telling_faults
+from .map_api import PLY_PATH
 from .settings.form import link_to
 
-PLY_PATH = "/api/map.ply"
 LOOK_EVERY_SECONDS = 2  # in the store, since a command may put a map there too
 OFF = "The live map is off. To switch it on, set map.enabled; a restart fetches its model."
-
-
-def map_routes(commands: Commands) -> APIRouter:
-    routes, store = APIRouter(), commands.controller.board.store
-
-    @routes.get(PLY_PATH, response_class=Response)
-    async def map_ply() -> Response:
-        """The occupied voxels, as coloured points."""
-        if not (content := await store.room_map.content()):
-            raise HTTPException(404, "There is no map yet.")
-        ply = await asyncio.to_thread(lambda: RoomMap.from_bytes(content).to_ply())
-        return Response(ply, headers={"Cache-Control": "no-store"}, media_type="application/octet-stream")
-
-    return routes
 
 
 class _Scene(ui.element, component="static/room_map.js"):

@@ -50,7 +50,7 @@ def queue(ledger: Ledger, time: float, question: str, photos: Sequence[Photo]) -
 def pending(only: str | None = None) -> list[PendingRequest]:
     """Oldest first."""
     found = rows(
-        "SELECT id, time, text, digests FROM photo_request JOIN evidence ON id = evidence_id"
+        "SELECT id, time, text, digests FROM photo_request CROSS JOIN evidence ON id = evidence_id"
         " WHERE turn IS NULL AND (?1 IS NULL OR id = ?1) ORDER BY id",
         only,
     )

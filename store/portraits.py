@@ -105,8 +105,8 @@ def keep_apart(ledger: Ledger, time: float, entity: str, other: str) -> None:
 def merges(limit: int) -> list[Merge]:
     """Newest first."""
     found = rows(
-        "SELECT time, text, entity_id, target_id, undone FROM alias JOIN evidence ON id = evidence_id"
-        " WHERE text GLOB ? ORDER BY id DESC LIMIT ?",
+        "SELECT time, text, entity_id, target_id, undone FROM alias CROSS JOIN evidence ON id = evidence_id"
+        " WHERE text GLOB ? ORDER BY evidence_id DESC LIMIT ?",
         *(f"{IN_A_DREAM}*", limit),
     )
     return [

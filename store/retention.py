@@ -54,8 +54,9 @@ def strangers(age: float, limits: MemorySettings) -> list[str]:
         " UNION SELECT subject_id FROM claim WHERE subject_id IS NOT NULL"
         " UNION SELECT subject_id FROM document WHERE subject_id IS NOT NULL AND author = ?"
         " UNION SELECT recipient_id FROM reminder WHERE recipient_id IS NOT NULL AND state = ?"
-        " UNION SELECT iif(entity_id = kept.id, target_id, entity_id) FROM alias JOIN kept"
-        " ON kept.id IN (entity_id, target_id) WHERE NOT undone) SELECT id FROM entity WHERE id NOT IN kept",
+        " UNION SELECT target_id FROM kept JOIN alias ON entity_id = kept.id WHERE NOT undone"
+        " UNION SELECT entity_id FROM kept JOIN alias ON target_id = kept.id WHERE NOT undone)"
+        " SELECT id FROM entity WHERE id NOT IN kept",
         *(age - limits.unnamed_days * DAY, BY_HAND, OWED),
     )
 

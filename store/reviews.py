@@ -80,8 +80,12 @@ def add(ledger: Ledger, read: Exchange, impression: Impression, revisions: Seque
 
 def profile_of(person: str) -> Version | None:
     """Of two people who were merged, the newer profile stands for both."""
-    found = filter(None, (documents.current(PROFILE, member) for member in identity.group(person)))
-    return max(found, key=lambda version: int(version.id), default=None)
+    newest = column(
+        "SELECT subject_id FROM document WHERE +name = ? AND subject_id IN (SELECT value FROM json_each(?))"
+        " ORDER BY +evidence_id DESC LIMIT 1",
+        *(PROFILE, json.dumps(identity.group(person))),
+    )
+    return documents.current(PROFILE, newest[0]) if newest else None
 
 
 def has_face(person: str) -> bool:

@@ -22,7 +22,7 @@ from store.sight_recorder import GALLERY_SAMPLES
 from store.sight_records import FaceRecord, Finding, Likeness, ObjectRecord
 from store.store import Store
 from store.trails import Trail, TrailRecord, Transition, Visit
-from store.world.ontology import IN_VIEW, LEFT
+from store.world.ontology import IN_VIEW, LEFT, Value
 from store.world.records import Observed, WorldRecord
 
 from .memory_speed import CHUNK
@@ -36,7 +36,7 @@ VISITOR = "Walter"  # comes once, on the first day, so that forgetting him is a 
 TALKS, TURNS_A_TALK = 5, 6
 VISITS = 30
 NEW_THINGS = 2
-MOVES = 100
+MOVES = 50
 NOTICES = 10
 
 RECALLED = 3  # into each turn
@@ -92,9 +92,10 @@ class Household:
             yield ObjectRecord(morning, thing, finding, self._likeness())
         for move in range(MOVES):
             (thing, kind), time = draw.choice(self._things), morning + 300 * move
-            place = {"across": draw.random(), "down": draw.random(), "zone": draw.choice(ZONES)}
-            values = {**place, "presence": IN_VIEW if thing in ("thing-0", "thing-1") else LEFT}
-            yield WorldRecord(time, (Observed(thing, kind, CAMERAS[0], time, values),))  # type: ignore[arg-type]
+            place: dict[str, Value] = {"across": draw.random(), "down": draw.random()}
+            came = {**place, "zone": draw.choice(ZONES), "presence": IN_VIEW}
+            yield WorldRecord(time, (Observed(thing, kind, CAMERAS[0], time, came),))
+            yield WorldRecord(time + 60, (Observed(thing, kind, CAMERAS[0], time + 60, {"presence": LEFT}),))
 
     def _talking(self, number: int, morning: float) -> Iterator[Record]:
         for talk in range(TALKS):

@@ -42,6 +42,7 @@ NOISE_SECONDS = 0.1
 _WHOLE_STORE = {
     *(command.name for command in waits_commands.ON_THE_STORE if command.whole_store),
     "DELETE /api/photos/pending/{request_id}",  # forgetting rewrites the file
+    "GET /api/world?at=an hour ago",  # it finds where everything stood
     "Page /graph",
     "Page /dreams",
 }

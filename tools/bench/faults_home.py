@@ -8,21 +8,27 @@ import os
 import signal
 import socket
 import subprocess
-from collections.abc import Iterator, Sequence
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import httpx
+import numpy as np
 import psutil
 
 from controller.instance import PanelAddress
+from drivers.sound import Samples
 from models.hosting import child_command
 
 from .programs import from_conda
 from .report import controller_in, from_rig, rig_clips
 
+RATE, BLOCKS_A_SECOND, AUDIBLE = 16_000, 50, 0.002
+_RAW = ("--raw", "--format=float32le", f"--rate={RATE}")
 DISK_MEGABYTES = 256
 VOICE_SERVERS = ("asr", "chat", "tts")
 VIDEOS = {
@@ -72,9 +78,35 @@ class Plug:
         return subprocess.check_output(["pactl", *words], env=self._env, text=True).strip()
 
 
+class Air:
+    """Talking and listening in the room. Its own `say` falls further behind at every stall of the machine."""
+
+    def __init__(self, room: Any) -> None:
+        self.sounded_seconds = 0.0  # by the loudspeaker, in all
+        self._env = room.env
+        tap = ["parec", *_RAW, "--channels=2", "-d", "room.monitor", "--latency-msec=50"]
+        self._tap = subprocess.Popen(tap, env=self._env, stdout=subprocess.PIPE)
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def say(self, samples: Samples) -> None:
+        voice = ["pacat", *_RAW, "--channels=1", "-d", "person"]
+        subprocess.run(
+            voice, env=self._env, input=samples.astype(np.float32).tobytes(), check=True, timeout=60
+        )
+
+    def close(self) -> None:
+        self._tap.kill()
+
+    def _listen(self) -> None:
+        assert self._tap.stdout
+        while block := self._tap.stdout.read(8 * RATE // BLOCKS_A_SECOND):
+            if np.any(np.abs(np.frombuffer(block, np.float32)[1::2]) > AUDIBLE):
+                self.sounded_seconds += 1 / BLOCKS_A_SECOND
+
+
 @dataclass(frozen=True)
 class Home:
-    room: Any
+    air: Air
     services: Any
     questions: list[Any]
     plugs: dict[str, Plug]  # these three by the name of the controller's part
@@ -86,12 +118,18 @@ class Home:
     panel: PanelAddress
     api: httpx.Client
 
-    def parts(self) -> dict[str, Any]:
-        return self.api.get("/api/state").raise_for_status().json()["components"]
+    def state(self) -> dict[str, Any]:
+        return self.api.get("/api/state").raise_for_status().json()
 
     @property
     def has_exited(self) -> bool:
         return self.controller.status() == psutil.STATUS_ZOMBIE
+
+    def wait(self, until: Callable[[], bool], seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not until() and time.monotonic() < deadline and not self.has_exited:
+            time.sleep(0.1)
+        return until()
 
 
 @contextlib.contextmanager
@@ -126,6 +164,7 @@ def furnished(shared: Path, folder: Path, data_dir: Path) -> Iterator[Home]:
             "microphone": Plug(room, "source", "mic", folder),
             "loudspeaker": Plug(room, "sink", "speaker", folder),
         }
+        air = stack.enter_context(contextlib.closing(Air(room)))
         for plug in plugs.values():
             plug.plug_in()
         for server in (servers | cameras).values():
@@ -140,9 +179,7 @@ def furnished(shared: Path, folder: Path, data_dir: Path) -> Iterator[Home]:
             httpx.Client(base_url=panel.url, headers=token, timeout=30, trust_env=False)
         )
         controller = psutil.Process(pid)
-        yield Home(
-            room, services, questions, plugs, cameras, servers, data_dir, clock, controller, panel, api
-        )
+        yield Home(air, services, questions, plugs, cameras, servers, data_dir, clock, controller, panel, api)
 
 
 def _rtsp(video: Path, port: int, file: Path) -> Server:

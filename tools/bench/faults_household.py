@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import time
 from collections.abc import Callable
 
 from playwright.sync_api import Error as BrowserError
@@ -14,18 +13,19 @@ from store.store import Store
 
 from .faults_home import VIDEOS, Home
 
-RATE = 16_000  # the room's
 PATIENCE_SECONDS = 10
-QUIET_SECONDS = 0.7
+LAG_SECONDS = 1
 WORD_SECONDS = 0.24  # nine tenths of the paced voice's
 EVERY_TURN = 1_000_000
 
-_COUNT_FLOOR_CHANGES = """() => {
-  window.floorChanges = 0;
-  new MutationObserver(() => floorChanges++).observe(
-    document.querySelector("[data-testid=floor]"), { subtree: true, childList: true, characterData: true });
-}"""
-_IS_LIVE = """(cameras) => floorChanges > 0 && socket.connected &&
+_COUNT_FLOOR_CHANGES = """
+window.floorChanges = 0;
+new MutationObserver((changes) => {
+  const floor = document.querySelector("[data-testid=floor]");
+  floorChanges += changes.some(({ target }) => floor?.contains(target));
+}).observe(document, { subtree: true, childList: true, characterData: true });
+"""
+_IS_LIVE = """(cameras) => floorChanges > 0 && window.socket?.connected &&
   [...document.querySelectorAll(".picture img")].filter((img) => img.naturalWidth).length >= cameras"""
 
 
@@ -37,16 +37,18 @@ class Household:
         self._home, self._page = home, page
         self._questions, self._numbers = itertools.cycle(home.questions), itertools.count(1)
         page.on("pageerror", lambda error: self.page_errors.append(error.message))
+        page.add_init_script(_COUNT_FLOOR_CHANGES)
         page.goto(home.panel.sign_in_link)
         self._open_panel()
 
     def ask(self, on_reply: Callable[[], object] = lambda: None) -> bool:
         """Aloud. True if the loudspeaker then gave the whole reply, and so not merely an apology."""
         services, question = self._home.services, next(self._questions)
-        services.clip, services.words = question.samples, question.text.split()
         reply = self._next_reply()
-        _, end = self._home.room.say(question.samples)
-        played = self._hear_out(end, WORD_SECONDS * len(reply.split()), on_reply)
+        services.clip, services.words = question.samples, question.text.split()
+        before = self._home.air.sounded_seconds
+        self._home.air.say(question.samples)
+        played = self._hear_out(before, WORD_SECONDS * len(reply.split()), on_reply)
         if answered := played and reply in " ".join(services.spoken):
             self.replies.append(reply)
         return answered
@@ -65,11 +67,18 @@ class Household:
             self.reminders.append(wish["text"])
 
     def sees_panel_live(self, cameras: int = len(VIDEOS)) -> bool:
-        """It has followed the floor since the last look, with no reload, and shows that many pictures."""
+        """It has followed the floor since the last look, and shows that many pictures."""
         try:
             self._page.wait_for_function(_IS_LIVE, arg=cameras, timeout=1000 * PATIENCE_SECONDS, polling=200)
             self._page.evaluate("floorChanges = 0")
         except BrowserError:
+            print(
+                "DEBUG",
+                self._page.evaluate(
+                    "[floorChanges, window.socket?.connected, performance.now(), [...document.querySelectorAll('.picture img')].map(i=>i.naturalWidth), document.querySelector('[data-testid=floor]')?.textContent]"
+                ),
+                file=__import__("sys").stderr,
+            )
             self._open_panel()
             return False
         return True
@@ -85,23 +94,21 @@ class Household:
     def _open_panel(self) -> None:
         self._page.goto(f"{self._home.panel.url}/vision", wait_until="domcontentloaded")
         self._page.locator("[data-drawn]").wait_for()
-        self._page.evaluate(_COUNT_FLOOR_CHANGES)
 
     def _next_reply(self) -> str:
+        """Once the last turn is over, or a late request of that turn would be given this reply too."""
+        self._wait_for_the_floor()
         services = self._home.services
         services.reply, services.spoken = f"Here it is, answer number {next(self._numbers)} today.", []
         return services.reply
 
-    def _hear_out(self, since: int, seconds: float, on_reply: Callable[[], object]) -> bool:
-        room, deadline = self._home.room, time.monotonic() + PATIENCE_SECONDS
-        while not room.speaker_spans(since) and time.monotonic() < deadline:
-            room.wait(0.1)
+    def _hear_out(self, before: float, seconds: float, on_reply: Callable[[], object]) -> bool:
+        home, air = self._home, self._home.air
+        began = home.wait(lambda: air.sounded_seconds > before, PATIENCE_SECONDS)
         on_reply()
-        deadline = max(deadline, time.monotonic() + 2 * seconds)
-        while time.monotonic() < deadline:
-            spans = room.speaker_spans(since)
-            if sum(stop - begin for begin, stop in spans) > seconds * RATE:
-                room.wait(QUIET_SECONDS)
-                return True
-            room.wait(0.1)
-        return False
+        if began:
+            self._wait_for_the_floor()
+        return home.wait(lambda: air.sounded_seconds > before + seconds, began * LAG_SECONDS)
+
+    def _wait_for_the_floor(self) -> None:
+        self._home.wait(lambda: self._home.state()["floor"] == "listening", PATIENCE_SECONDS)

@@ -16,7 +16,8 @@ from .faults_mishaps import CLOCK, VOICE, Mishap, every_mishap
 from .faults_watch import Incident, Watch
 
 ROUND_SECONDS = 30
-BROKEN_SECONDS = 14  # at least; a server that nobody needs is probed within this
+BROKEN_SECONDS = 10  # at least, and then until it is noticed
+NOTICING_SECONDS = 40
 ASKING_SECONDS = 8  # kept free for a round's last question
 CLEARING_SECONDS = 180
 
@@ -29,7 +30,7 @@ class Rounds:
         self.exited = False
         self.seconds = 0.0
         self._home, self._household, self._watch = home, household, watch
-        self._wait(lambda: watch.well >= {*VOICE, *home.cameras}, CLEARING_SECONDS)
+        self._home.wait(lambda: watch.well >= {*VOICE, *home.cameras}, CLEARING_SECONDS)
         wanted = [mishap for mishap in every_mishap(home) if only.search(mishap.title)]
         self._mishaps = [mishap for mishap in wanted if mishap.part in watch.well]
         self.left_out = sorted({mishap.part for mishap in wanted} - watch.well)  # these never worked
@@ -38,7 +39,7 @@ class Rounds:
         began = time.monotonic()
         for number, mishap in enumerate(itertools.cycle(self._mishaps)):
             due = began + number * ROUND_SECONDS
-            self._wait(lambda: False, due - time.monotonic())
+            self._home.wait(lambda: False, due - time.monotonic())
             if self._home.has_exited or max(due, time.monotonic()) - began >= seconds:
                 break
             _tell(f"{(time.monotonic() - began) / 60:5.1f} min, round {number + 1}: {mishap.title}")
@@ -48,12 +49,12 @@ class Rounds:
             except Exception as error:
                 traceback.print_exc()
                 self.errors.append(f"round {number + 1}, {mishap.title}: {error!r}")
-        self._wait(lambda: not self._watch.open, CLEARING_SECONDS)
+        self._home.wait(lambda: not self._watch.open, CLEARING_SECONDS)
         self.exited, self.seconds = self._home.has_exited, time.monotonic() - began
 
     def _round(self, mishap: Mishap, end: float, mid_reply: bool) -> None:
-        watch, household = self._watch, self._household
-        if not self._wait(lambda: mishap.part not in self._struck, ROUND_SECONDS):
+        home, watch, household = self._home, self._watch, self._household
+        if not home.wait(lambda: mishap.part not in self._struck, ROUND_SECONDS):
             _tell("  left out: the part is not over its last fault")
             return
         incident = Incident(mishap, time.monotonic())
@@ -77,16 +78,18 @@ class Rounds:
                 if not household.type():
                     self.errors.append(f"{mishap.title}: a typed question was not answered")
                 household.set_reminder()
-            self._wait(lambda: not mishap.is_mended, incident.struck + BROKEN_SECONDS - time.monotonic())
+            if mishap.is_mended:
+                home.wait(lambda: False, incident.struck + BROKEN_SECONDS - time.monotonic())
+                home.wait(
+                    lambda: bool(incident.noticed), incident.struck + NOTICING_SECONDS - time.monotonic()
+                )
         # A question opens a server at once, but it cannot be heard or answered before the devices are back.
-        patience = (
-            CLEARING_SECONDS if mishap.part in self._home.plugs else end - time.monotonic() - ASKING_SECONDS
-        )
-        self._wait(lambda: incident.cleared is not None, patience)
+        patience = CLEARING_SECONDS if mishap.part in home.plugs else end - time.monotonic() - ASKING_SECONDS
+        home.wait(lambda: incident.cleared is not None, patience)
         self._ask("afterwards", owed=True)
         if mishap.part in ("store", CLOCK):
             household.set_reminder()
-        self.panel_looks.append(household.sees_panel_live(len(watch.well & {*self._home.cameras})))
+        self.panel_looks.append(household.sees_panel_live(len(watch.well & {*home.cameras})))
         _tell(f"  {_progress(incident)}; the panel is {'live' if self.panel_looks[-1] else 'NOT LIVE'}")
 
     @property
@@ -98,12 +101,8 @@ class Rounds:
         if owed:
             self.answers.append(answered)
         _tell(f"  {when}: {'answered' if answered else 'NOT ANSWERED' if owed else 'no answer, none owed'}")
-
-    def _wait(self, until: Callable[[], bool], seconds: float) -> bool:
-        deadline = time.monotonic() + seconds
-        while not until() and time.monotonic() < deadline and not self._home.has_exited:
-            time.sleep(0.1)
-        return until()
+        if owed and not answered:
+            _tell(f"  the newest turn: {self._home.api.get('/api/turns?limit=1').text}")
 
 
 def _progress(incident: Incident) -> str:

@@ -82,5 +82,5 @@ class Watch:
     @staticmethod
     def _look(home: Home) -> set[str]:
         its_time = parsedate_to_datetime(home.api.get("/health").raise_for_status().headers["date"])
-        well = {name for name, part in home.parts().items() if part["state"] == "healthy"}
+        well = {name for name, part in home.state()["components"].items() if part["state"] == "healthy"}
         return well | {CLOCK} if abs(its_time.timestamp() - time.time()) < RIGHT_WITHIN_SECONDS else well

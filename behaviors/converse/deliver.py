@@ -10,6 +10,8 @@ from ..gate import Gate, Proposal, Refused
 from ..nodes import Leaf, Question, Wait
 from .overture import Overture
 
+REOPENING_SECONDS = 2  # some loudspeakers show that they were replugged only at the next sound
+
 
 class Unasked(Question):
     title = "Its own words?"
@@ -62,18 +64,27 @@ class Speak(Leaf):
     def __init__(self, board: Blackboard, gate: Gate) -> None:
         super().__init__(board)
         self._gate = gate
+        self._waiting = ("", 0.0)  # the turn that last lost the loudspeaker, and when it gives up
 
     def update(self) -> Status:
         turn, draft = self.board.turn, self.board.turn.draft
         if turn.state != "speaking":
             self._begin(turn)
         elif draft.aloud and not self.board.has_loudspeaker():
-            self.board.report(ReplyFailed(turn.id, "the loudspeaker was lost"))
+            self._wait_for_loudspeaker(turn)
         elif draft.playback.complete and not draft.aloud:
             draft.playback.skip_sound()
         if draft.playback.finished and not turn.is_over:
             self.board.report(ReplyEnded(turn.id))
         return self.because(turn.reason, Status.SUCCESS if turn.is_over else Status.RUNNING)
+
+    def _wait_for_loudspeaker(self, turn: TurnView) -> None:
+        """Once in a reply, so that one which opens and fails again cannot hold the floor."""
+        now = self.board.clock.now()
+        if self._waiting[0] != turn.id:
+            self._waiting = (turn.id, now + REOPENING_SECONDS)
+        elif now >= self._waiting[1]:
+            self.board.report(ReplyFailed(turn.id, "the loudspeaker was lost"))
 
     def _begin(self, turn: TurnView) -> None:
         proposal = Proposal("speak", "notice" if turn.draft.fault else "reply", turn)

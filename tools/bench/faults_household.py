@@ -72,13 +72,6 @@ class Household:
             self._page.wait_for_function(_IS_LIVE, arg=cameras, timeout=1000 * PATIENCE_SECONDS, polling=200)
             self._page.evaluate("floorChanges = 0")
         except BrowserError:
-            print(
-                "DEBUG",
-                self._page.evaluate(
-                    "[floorChanges, window.socket?.connected, performance.now(), [...document.querySelectorAll('.picture img')].map(i=>i.naturalWidth), document.querySelector('[data-testid=floor]')?.textContent]"
-                ),
-                file=__import__("sys").stderr,
-            )
             self._open_panel()
             return False
         return True

@@ -20,6 +20,7 @@ BROKEN_SECONDS = 10  # at least, and then until it is noticed
 NOTICING_SECONDS = 40
 ASKING_SECONDS = 8  # kept free for a round's last question
 CLEARING_SECONDS = 180
+MOMENTS = BEFORE, DURING, UNASKED = "before a question", "during a reply", "in a silence"
 
 
 class Rounds:
@@ -42,22 +43,22 @@ class Rounds:
             self._home.wait(lambda: False, due - time.monotonic())
             if self._home.has_exited or max(due, time.monotonic()) - began >= seconds:
                 break
-            _tell(f"{(time.monotonic() - began) / 60:5.1f} min, round {number + 1}: {mishap.title}")
-            passes, place = divmod(number, len(self._mishaps))
+            moment = MOMENTS[sum(divmod(number, len(self._mishaps))) % len(MOMENTS)]  # another at each pass
+            _tell(f"{(time.monotonic() - began) / 60:5.1f} min, round {number + 1}: {mishap.title} {moment}")
             try:
-                self._round(mishap, due + ROUND_SECONDS, mid_reply=(passes + place) % 2 == 1)
+                self._round(mishap, due + ROUND_SECONDS, moment)
             except Exception as error:
                 traceback.print_exc()
                 self.errors.append(f"round {number + 1}, {mishap.title}: {error!r}")
         self._home.wait(lambda: not self._watch.open, CLEARING_SECONDS)
         self.exited, self.seconds = self._home.has_exited, time.monotonic() - began
 
-    def _round(self, mishap: Mishap, end: float, mid_reply: bool) -> None:
+    def _round(self, mishap: Mishap, end: float, moment: str) -> None:
         home, watch, household = self._home, self._watch, self._household
         if not home.wait(lambda: mishap.part not in self._struck, ROUND_SECONDS):
             _tell("  left out: the part is not over its last fault")
             return
-        incident = Incident(mishap, time.monotonic())
+        incident, watch.target = Incident(mishap, time.monotonic()), mishap.part
         with contextlib.ExitStack() as broken:
 
             def strike() -> None:
@@ -69,17 +70,20 @@ class Rounds:
                     broken.close()
 
             owed = mishap.part not in VOICE
-            if mid_reply:
-                self._ask("broken during the reply", owed, strike)
+            if moment == DURING:
+                self._ask("meanwhile", owed, strike)
             else:
                 strike()
-                self._ask("while broken", owed)
+            if moment == BEFORE:
+                self._ask("meanwhile", owed)
             if mishap.part in ("store", CLOCK):
                 if not household.type():
                     self.errors.append(f"{mishap.title}: a typed question was not answered")
                 household.set_reminder()
             if mishap.is_mended:
                 home.wait(lambda: False, incident.struck + BROKEN_SECONDS - time.monotonic())
+            # Nothing shows that a sound server's loudspeaker has gone until it is played to.
+            if mishap.is_mended and mishap.part != "loudspeaker":
                 home.wait(
                     lambda: bool(incident.noticed), incident.struck + NOTICING_SECONDS - time.monotonic()
                 )
@@ -102,7 +106,9 @@ class Rounds:
             self.answers.append(answered)
         _tell(f"  {when}: {'answered' if answered else 'NOT ANSWERED' if owed else 'no answer, none owed'}")
         if owed and not answered:
-            _tell(f"  the newest turn: {self._home.api.get('/api/turns?limit=1').text}")
+            for turn in self._home.api.get("/api/turns?limit=1").raise_for_status().json():
+                shown = ("heard", "reply", "outcome", "reason", "timings_ms")
+                _tell(f"  the newest turn that is stored: {[turn[key] for key in shown]}")
 
 
 def _progress(incident: Incident) -> str:

@@ -44,7 +44,8 @@ class Incident:
 class Watch:
     def __init__(self, home: Home) -> None:
         self.incidents: list[Incident] = []
-        self.well = self._look(home)
+        self.well: set[str] = set()
+        self.target = ""  # the part that this round is about
         self.unprovoked: Counter[str] = Counter()  # parts that failed with nothing done to them
         self.longest_silence = 0.0  # without /health saying that the loop ticks
         self._home = home
@@ -69,18 +70,18 @@ class Watch:
         while not stop.wait(POLL_SECONDS):
             asked_at, well = time.monotonic(), None
             with contextlib.suppress(httpx.HTTPError):
-                well = self._look(self._home)
+                well = self._look()
             self.longest_silence = max(self.longest_silence, time.monotonic() - alive_at)
             if well is None:
                 continue
             alive_at, struck = time.monotonic(), self.open
-            self.unprovoked.update(self.well - well - {incident.mishap.part for incident in struck})
+            self.unprovoked.update(self.well - well - {self.target, *(each.mishap.part for each in struck)})
             self.well = well
             for incident in struck:
                 incident.observe(incident.mishap.part in well, asked_at)
 
-    @staticmethod
-    def _look(home: Home) -> set[str]:
+    def _look(self) -> set[str]:
+        home = self._home
         its_time = parsedate_to_datetime(home.api.get("/health").raise_for_status().headers["date"])
         well = {name for name, part in home.state()["components"].items() if part["state"] == "healthy"}
         return well | {CLOCK} if abs(its_time.timestamp() - time.time()) < RIGHT_WITHIN_SECONDS else well

@@ -55,8 +55,8 @@ def measure(index: Index, question: Question, also: Positions, seeds: int = SEED
 
     rough = cover + 2 * meaning
     rough *= 1 - np.float32(0.6) * idle
-    for speaker in question.speakers:
-        rough += np.float32(0.3) * (index["speaker"] == speaker)
+    if question.speakers:
+        rough += np.float32(0.3) * np.isin(index["speaker"], question.speakers)
     if period := question.period:
         rough += np.float32(0.6) * ((index["time"] >= period.start) & (index["time"] < period.end + WEEK))
     best = top(rough, seeds)

@@ -44,20 +44,23 @@ def claims_near(entities: list[str]) -> list[int]:
     """The notes on these entities, and on those that notes tie to them, such as a sister."""
     if not entities:
         return []
+    near = [member for group in _walk(entities, MOST_HOPS, MOST_NODES, "stated = 1") for member in group]
     return column(
         "SELECT evidence_id FROM claim WHERE subject_id IN (SELECT value FROM json_each(?)) AND key IS NULL"
         " ORDER BY evidence_id DESC LIMIT ?",
-        *(json.dumps(_walk(entities, MOST_HOPS, MOST_NODES, "stated = 1")), MOST_CLAIMS),
+        *(json.dumps(near), MOST_CLAIMS),
     )
 
 
 def neighbourhood(entity: str, hops: int, limit: int) -> Graph:
-    return _among(_walk(identity.group(entity), hops, limit + 1, "1"), limit)
+    return _among([group[0] for group in _walk(identity.group(entity), hops, limit + 1, "1")], limit)
 
 
 def overview(limit: int) -> Graph:
     """The most recently seen entities."""
-    return _among(column("SELECT id FROM entity ORDER BY age DESC, last_seen DESC LIMIT ?", limit + 1), limit)
+    shown = _merges()
+    recent = column("SELECT id FROM entity ORDER BY age DESC, last_seen DESC LIMIT ?", len(shown) + limit + 1)
+    return _among(list(dict.fromkeys(shown.get(entity, entity) for entity in recent)), limit)
 
 
 def named(text: str) -> list[Node]:
@@ -89,24 +92,30 @@ def nodes(entities: Iterable[str]) -> list[Node]:
 
 
 def _merges() -> dict[str, str]:
-    aliases = column("SELECT entity_id FROM alias WHERE NOT undone")
-    return {alias: identity.canonical(alias) for alias in aliases}
+    targets = dict(rows("SELECT entity_id, target_id FROM alias WHERE NOT undone"))
+    shown = {target: identity.canonical(target) for target in set(targets.values())}
+    return {alias: shown[target] for alias, target in targets.items()}
 
 
-def _walk(start: list[str], hops: int, limit: int, condition: str) -> list[str]:
-    reached, frontier = dict.fromkeys(start), start
+def _walk(start: list[str], hops: int, limit: int, condition: str) -> list[list[str]]:
+    """The start, then each entity that is reached, as a group with its aliases, which counts once."""
+    groups, reached, frontier = [start], set(start), start
     for _ in range(hops):
         beyond = column(
             "WITH here AS (SELECT value FROM json_each(?))"
             f" SELECT target_id FROM edge WHERE source_id IN here AND {condition}"
-            f" UNION SELECT source_id FROM edge WHERE target_id IN here AND {condition} LIMIT ?",
-            *(json.dumps(frontier), limit),
+            f" UNION SELECT source_id FROM edge WHERE target_id IN here AND {condition}",
+            json.dumps(frontier),
         )
-        frontier = [member for entity in beyond if entity not in reached for member in identity.group(entity)]
-        reached.update(dict.fromkeys(frontier))
-        if not frontier or len(reached) >= limit:
-            break
-    return list(reached)[:limit]
+        frontier = []
+        for entity in beyond:
+            if len(groups) >= limit:
+                return groups
+            if entity not in reached:
+                groups.append(members := identity.group(entity))
+                reached.update(members)
+                frontier += members
+    return groups
 
 
 def _among(entities: list[str], limit: int) -> Graph:

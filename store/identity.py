@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from .database import column, rows
 from .language import STOPWORDS, words
@@ -22,20 +22,37 @@ def canonical(entity: str) -> str:
 
 def group(entity: str) -> list[str]:
     """The canonical entity, then all that are merged into it."""
-    members = [canonical(entity)]
-    for member in members:
-        members += column("SELECT entity_id FROM alias WHERE target_id = ? AND NOT undone", member)
-    return members
+    (listed,) = column(
+        "WITH RECURSIVE member(id) AS (SELECT ? UNION ALL"
+        " SELECT entity_id FROM member JOIN alias ON target_id = id WHERE NOT undone)"
+        " SELECT json_group_array(id) FROM member",
+        canonical(entity),
+    )
+    return json.loads(listed)
 
 
 def names(entity: str) -> list[str]:
     """Every name that the entity or an alias has had, the current one first."""
-    sql = "SELECT value FROM claim WHERE subject_id = ? AND key IS NOT NULL ORDER BY evidence_id DESC"
-    return list(dict.fromkeys(name for member in group(entity) for name in column(sql, member)))
+    return list(dict.fromkeys(_names(canonical(entity))))
 
 
 def name_of(entity: str | None) -> str | None:
-    return next(iter(names(entity)), None) if entity else None
+    return next(_names(canonical(entity)), None) if entity else None
+
+
+def _names(profile: str) -> Iterator[str]:
+    """It goes through the names and not the aliases, of which every visit adds one."""
+    yield from column(
+        "SELECT value FROM claim WHERE subject_id = ? AND key IS NOT NULL ORDER BY evidence_id DESC", profile
+    )
+    yield from column(
+        "WITH RECURSIVE named(id, merged, claimed, value) AS ("
+        " SELECT target_id, alias.evidence_id, claim.evidence_id, value"
+        " FROM claim CROSS JOIN alias ON entity_id = subject_id WHERE key >= '' AND NOT undone UNION ALL"
+        " SELECT target_id, merged, claimed, value FROM named JOIN alias ON entity_id = id WHERE NOT undone)"
+        " SELECT value FROM named WHERE id = ? ORDER BY merged, claimed DESC",
+        profile,
+    )
 
 
 def key_of(name: str) -> str:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from config.settings import MemorySettings
 
-from . import forgetting, lineage, outliving, room_map
-from .database import FILE_NAME, column, db, rows
+from . import forgetting, lineage, outliving, room_map, visits
+from .database import column, db, rows
 from .document_schema import DOCUMENT
 from .documents import BY_HAND
 from .ledger import Ledger
@@ -18,6 +18,7 @@ from .schema import GALLERY, Kind
 from .world import upkeep as world
 
 HOUR, DAY = 3600, 86_400
+FULLEST = 0.9  # of the quota; the rest is for the logs, and for what is written before the next sweep
 _RAW_MEDIA = f"media IS NOT NULL AND kind NOT IN {GALLERY}"
 _PASSING = (Kind.ACTION, Kind.ASIDE, Kind.SOUND, Kind.AUDIT, Kind.READING, NOTICE)
 _LAST_READINGS = (
@@ -63,16 +64,22 @@ def strangers(age: float, limits: MemorySettings) -> list[str]:
 
 def tidy(ledger: Ledger, limits: MemorySettings) -> Tidied:
     with ledger.transaction():
-        unnamed = strangers(ledger.age, limits)
+        long_ago = ledger.age - limits.unnamed_days * DAY
+        unnamed, past = strangers(ledger.age, limits), visits.uneventful(long_ago)
         theirs = column(
             "SELECT id FROM mention JOIN evidence ON id = evidence_id WHERE role = 'about'"
             f" AND kind IN {_OF_AN_ENTITY} AND entity_id IN (SELECT value FROM json_each(?))",
-            json.dumps(unnamed),
+            json.dumps(unnamed + past),
         )
         old = expired(ledger.age, limits) + outliving.expiring_with(theirs)
+        old += world.with_snapshots(world.about(past))
         if old or unnamed:
             with outliving.handing_down(old):
-                lineage.erase(ledger, old, unnamed)
+                visits.hand_over(past)
+                lineage.erase(ledger, old, unnamed + past)
+        rows(
+            "DELETE FROM decision_trail WHERE (SELECT age FROM evidence WHERE id = evidence_id) < ?", long_ago
+        )
     ledger.media.unsettled = True
     ledger.settle_media()
     with ledger.transaction():
@@ -86,7 +93,8 @@ def tidy(ledger: Ledger, limits: MemorySettings) -> Tidied:
 def _over_quota(ledger: Ledger, limits: MemorySettings) -> list[int]:
     """The oldest raw media, and then the world's oldest history. Words are never removed to make room."""
     sizes = ledger.media.sizes()
-    excess = sum(sizes.values()) + (ledger.data_dir / FILE_NAME).stat().st_size - limits.quota_megabytes * 1e6
+    used = sum(sizes.values()) + db.pragma("page_count") * db.pragma("page_size")  # the log's new pages too
+    excess = used - FULLEST * limits.quota_megabytes * 1e6
     chosen: list[int] = []
     sql = f"SELECT media, json_group_array(id) FROM evidence WHERE {_RAW_MEDIA} GROUP BY 1 ORDER BY max(id)"
     for digest, evidence in rows(sql):

@@ -10,10 +10,17 @@ from collections.abc import Iterable, Iterator
 from ..database import column, db, rows
 from .ontology import ROOM
 from .recorder import rebuild
-from .schema import OBSERVATION, PRESENT, SNAPSHOT
+from .schema import OBSERVATION, PRESENCE, PRESENT, SNAPSHOT
 
 OBSERVATION_BYTES = 400  # with its evidence, assertions and indexes
 _LISTED = "(SELECT value FROM json_each(?))"
+# The aliases whose last word has been replaced by that of another alias of the same person or thing.
+_SEEN_SINCE = (
+    "SELECT subject FROM (SELECT subject, max(standing.evidence_id) AS last,"
+    " max(max(standing.evidence_id)) OVER (PARTITION BY target_id) AS latest"
+    f" FROM alias CROSS JOIN standing ON subject = entity_id WHERE NOT undone AND {PRESENCE}"
+    " GROUP BY subject) WHERE last < latest"
+)
 
 
 def about(subjects: Iterable[str]) -> list[int]:
@@ -62,12 +69,17 @@ def _spent(last: int) -> list[int]:
     spent = column(
         "SELECT evidence_id FROM observation AS old WHERE evidence_id <= ?1"
         " AND (NOT EXISTS (SELECT 1 FROM standing WHERE evidence_id = old.evidence_id)"
-        " OR subject != ?2 AND subject NOT IN (SELECT id FROM entity) AND NOT EXISTS"
+        f" OR subject != ?2 AND (subject NOT IN (SELECT id FROM entity) OR subject IN ({_SEEN_SINCE}))"
+        " AND NOT EXISTS"
         f" (SELECT 1 FROM standing WHERE subject = old.subject AND (+evidence_id > ?1 OR {PRESENT})))",
         *(last, ROOM),
     )
-    return spent + column(
+    return with_snapshots(spent)
+
+
+def with_snapshots(observations: list[int]) -> list[int]:
+    return observations + column(
         "SELECT id FROM derivation JOIN evidence ON id = evidence_id"
         f" WHERE derivation.source_id IN {_LISTED} AND +kind = ?",
-        *(json.dumps(spent), SNAPSHOT),
+        *(json.dumps(observations), SNAPSHOT),
     )

@@ -3,7 +3,7 @@
 import pytest
 
 from config.settings import MemorySettings
-from store import decisions, graph, identity
+from store import decisions, graph, identity, retention
 from store.database import db
 from store.forgetting import Person
 from store.records import Naming, Note, SightingRecord
@@ -51,6 +51,16 @@ async def test_a_name_and_a_group_take_a_few_statements(store):
     members, for_the_group = await store.query(statements, identity.group, "ana-50")
     assert (name, members) == ("Ana", [f"ana-{number}" for number in range(MANY)])
     assert max(for_the_name, for_the_group) < 6
+
+
+async def test_looking_for_strangers_does_not_pair_every_alias_with_every_other(store):
+    def steps():
+        hundreds = []
+        db.connection().set_progress_handler(lambda: hundreds.append(1), 100)
+        assert retention.strangers(0, LIMITS) == []
+        return 100 * len(hundreds)
+
+    assert await store.query(steps) < 200 * MANY
 
 
 async def test_her_aliases_crowd_nobody_out_of_the_graph(store):

@@ -34,6 +34,7 @@ BENCHMARKS = (
     "panel",
     "waits",
     "recorder",
+    "month",
 )
 ONLY_WHEN_NAMED = ("faults",)  # it takes an hour
 

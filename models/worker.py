@@ -70,7 +70,8 @@ class Worker:
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                 )
-            stack.push_async_callback(asyncio.to_thread, self._process.wait)
+            # Shielded, since a death cancels the closing too, and would leave a zombie.
+            stack.push_async_callback(lambda: asyncio.shield(asyncio.to_thread(self._process.wait)))
             stack.callback(self._end, "was closed")
             stack.callback(asyncio.create_task(self._deliver(reader)).cancel)
             await self._result(self._factory, self._args, OPENING_SECONDS)

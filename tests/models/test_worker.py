@@ -4,6 +4,8 @@ import os
 import signal
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -100,6 +102,19 @@ async def test_a_call_that_was_cancelled_in_time_is_no_hang(worker):
     async with contextlib.aclosing(worker.stream("wait_for_cancel")) as stream:
         await anext(stream)
     await until(lambda: not worker._unfinished)
+
+
+async def test_a_child_is_reaped_even_if_closing_is_cancelled():
+    loop, busy = asyncio.get_running_loop(), threading.Event()
+    worker = await Worker(HOSTED).__aenter__()
+    loop.set_default_executor(ThreadPoolExecutor(1))
+    loop.run_in_executor(None, busy.wait)
+    closing = asyncio.create_task(worker.__aexit__())
+    await asyncio.sleep(0)
+    closing.cancel()
+    await asyncio.wait([closing])
+    busy.set()
+    await until(lambda: not Path(f"/proc/{worker.pid}").exists())
 
 
 @pytest.mark.parametrize("error", [Fault("No weights", "pull them"), OSError("No weights")])

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import time
 from functools import partial
+from types import SimpleNamespace
+
+from nicegui import timer
 
 from controller.commands import Commands
 
@@ -23,6 +27,9 @@ from . import (
     voice,
     world,
 )
+
+# NiceGUI paces its timers by the wall clock, so a jump back would freeze a page for as long as the jump.
+vars(timer)["time"] = SimpleNamespace(time=time.monotonic)
 
 PAGES: dict[str, tuple[str, Draw]] = {
     "/": ("Overview", overview.draw),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import logging
 import os
 import signal
 import socket
@@ -145,6 +146,7 @@ def small_disk(folder: Path) -> Iterator[Path]:
 @contextlib.contextmanager
 def furnished(shared: Path, folder: Path, data_dir: Path) -> Iterator[Home]:
     voice, *questions = rig_clips(shared)
+    logging.getLogger("aiohttp.server").disabled = True  # it complains of each client that gave up
     paced = from_rig(shared, "services").Services
     services, seeing = paced(voice.samples), paced(voice.samples)
     settings: dict[str, Any] = {"audio": {"input": "mic", "output": "speaker"}, "cameras": []}

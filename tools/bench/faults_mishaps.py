@@ -8,6 +8,7 @@ import itertools
 import signal
 import sqlite3
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -61,7 +62,9 @@ def every_mishap(home: Home) -> list[Mishap]:
         found.append(Mishap("worker killed", part, partial(_signalled, home, part, signal.SIGKILL)))
         found.append(Mishap("worker hung", part, partial(_signalled, home, part, signal.SIGSTOP)))
     kinds = dict.fromkeys(mishap.kind for mishap in found)
-    hands = [[mishap for mishap in found if mishap.kind == kind] for kind in kinds]
+    hands = [deque(mishap for mishap in found if mishap.kind == kind) for kind in kinds]
+    for hand in hands[1::2]:  # or a part would be hung straight after it was killed
+        hand.rotate(2)
     return [mishap for deal in itertools.zip_longest(*hands) for mishap in deal if mishap]
 
 
@@ -76,7 +79,8 @@ def _between(strike: Callable[[], object], mend: Callable[[], object]) -> Iterat
 
 @contextlib.contextmanager
 def _signalled(home: Home, part: str, number: signal.Signals) -> Iterator[None]:
-    workers = [child for child in home.controller.children() if ENGINES[part] in child.cmdline()[-1:]]
+    children = [(child, child.as_dict(["cmdline"], ad_value=[])) for child in home.controller.children()]
+    workers = [child for child, found in children if ENGINES[part] in found["cmdline"]]
     if len(workers) != 1:
         raise Fault(f"The {part} has {len(workers)} processes", "see the controller's log")
     workers[0].send_signal(number)

@@ -79,6 +79,7 @@ def fill(shared: Path, scratch: Path, days: Mapping[str, int]) -> dict[str, Path
     for size, count in days.items():
         print(f"Storing {count} days", file=sys.stderr)
         asyncio.run(Household(texts, pictures, embedder).live(stores[size], midnight - count * DAY, count))
+        asyncio.run(_leave_pending(stores[size], pictures[0]))
     return stores
 
 
@@ -113,8 +114,6 @@ class _Sitting:
         camera = {"id": waits_panel.CAMERA, "source": str(self._shared / "data/video/classroom.mp4")}
         seeing = {"cameras": [camera], "vision": {"detector_model": str(self._scratch / "none.pt")}}
         self._config.write_text(json.dumps(self._settings | seeing))
-        photo = next((self._shared / "data/faces").glob("*.jpg")).read_bytes()
-        asyncio.run(_leave_pending(self._data_dir, photo))
         with waits_commands.at_a_terminal(self._config, ["serve"], subprocess.DEVNULL) as serving:
             yield "serve, until its panel is up", serving.until("Egg is running")
             if not (panel := running_panel(self._data_dir)):
@@ -124,6 +123,7 @@ class _Sitting:
                 time.sleep(0.1)
             yield from waits_panel.time_pages(browser, panel)
             yield from self._commands(waits_commands.WITH_A_CONTROLLER, ", served")
+            photo = next((self._shared / "data/faces").glob("*.jpg")).read_bytes()
             yield from waits_panel.time_routes(panel, photo)
 
     def _commands(self, commands: Iterable[Command], suffix: str = "") -> Iterator[tuple[str, Wait]]:

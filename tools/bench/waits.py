@@ -43,6 +43,7 @@ _WHOLE_STORE = {
     *(command.name for command in waits_commands.ON_THE_STORE if command.whole_store),
     "DELETE /api/photos/pending/{request_id}",  # forgetting rewrites the file
     "GET /api/world?at=an hour ago",  # it finds where everything stood
+    *("audit, alone", "audit, served", "GET /api/audit"),  # it checks the file, for a limited time
     "Page /graph",
     "Page /dreams",
 }
@@ -98,7 +99,9 @@ class _Sitting:
             "audio": {"input": "none", "output": "none"},
             "sounds": {"backend": "none"},
         }
-        lines = ({"time": n, "speaker": "Eve", "text": f"Line {n}"} for n in range(IMPORTED_LINES))
+        lines = (
+            {"time": "2024-05-08 13:56", "speaker": "Eve", "text": f"Line {n}"} for n in range(IMPORTED_LINES)
+        )
         (self._scratch / "lines.jsonl").write_text("\n".join(map(json.dumps, lines)))
         (self._scratch / "trace.json").write_text("{}")
 

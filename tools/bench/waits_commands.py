@@ -75,7 +75,7 @@ ON_THE_STORE = (
     Command("memory export", whole_store=True),
     Command("memory backup", "{scratch}/backup.zip --json", whole_store=True),
     Command("memory forget", f"--person {VISITOR} --yes --json", whole_store=True),
-    Command("memory restore", "{scratch}/backup.zip --json", whole_store=True),
+    Command("memory restore", "{scratch}/backup.zip --yes --json", whole_store=True),
     Command("memory migrate"),
 )
 

@@ -233,7 +233,7 @@ class Settings(Section):
     """The microphone and the loudspeaker."""
     camera_discovery: DiscoverySettings = DiscoverySettings()
     """Add every V4L2 camera that is not listed, whenever it is plugged in."""
-    cameras: tuple[CameraSettings, ...] = ()
+    cameras: tuple[CameraSettings, ...] = Field(default=(), max_length=32)
     """Cameras to use besides those that it finds by itself."""
     vision: VisionSettings = VisionSettings()
     """What finds people and things in a picture, and how often."""

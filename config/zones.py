@@ -8,9 +8,10 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, TypeAdapter, ValidationError, field_validator
+from pydantic import Field, TypeAdapter, field_validator
 
-from .faults import Fault, UsageFault
+from .faults import Fault
+from .json_file import read_json
 from .private_files import write_private
 from .section import Section
 
@@ -67,7 +68,7 @@ class Zone(Section):
         return self.name.casefold() == unicodedata.normalize("NFC", " ".join(name.split())).casefold()
 
 
-_ZONES = TypeAdapter(tuple[Zone, ...])
+_ZONES = TypeAdapter[tuple[Zone, ...]](Annotated[tuple[Zone, ...], Field(max_length=MOST_ZONES)])
 
 
 class Zones:
@@ -136,12 +137,8 @@ class Zones:
 
     def load(self) -> None:
         """Starting without them would uncover the private ones, so a damaged file stops the start."""
-        try:
-            self.all = _ZONES.validate_json(self._path.read_text("utf-8-sig")) if self._path.exists() else ()
-        except (OSError, UnicodeError, ValidationError):
-            raise UsageFault(
-                f"{self._path} is damaged", "mend it, or delete it and draw the zones again"
-            ) from None
+        remedy = "mend it, or delete it and draw the zones again"
+        self.all = read_json(self._path, _ZONES, remedy) if self._path.exists() else ()
 
     async def change(self, changed: Callable[[], tuple[Zone, ...]]) -> None:
         """One at a time, and saved first, so that nobody trusts a private zone that a restart would lift."""

@@ -17,6 +17,7 @@ from config.faults import UsageFault
 
 MAX_BYTES = 25 << 20
 MAX_PIXELS = 100_000_000
+MAX_SIDE = 65_535
 SIDE = 1024
 
 _TYPES = {"PNG": "image/png", "JPEG": "image/jpeg", "MPO": "image/jpeg", "WEBP": "image/webp"}
@@ -83,6 +84,8 @@ def _opened(content: bytes, name: str) -> Iterator[PIL.Image.Image]:
         with PIL.Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "WEBP")) as photo:
             if photo.width * photo.height > MAX_PIXELS:
                 raise UsageFault(f"{name} is over {MAX_PIXELS // 10**6} megapixels", "send a smaller copy")
+            if max(photo.size) > MAX_SIDE:
+                raise UsageFault(f"{name} is over {MAX_SIDE:,} pixels on a side", "send a smaller copy")
             photo.draft(None, (SIDE, SIDE))  # a JPEG then decodes at a fraction of its size
             yield photo
     except (OSError, SyntaxError, ValueError, IndexError):

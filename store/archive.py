@@ -25,6 +25,8 @@ from .schema import Embedding, Retired, State, Unembedded
 from .tables import TABLES
 
 _ATTEMPTS = 3
+_BAD_ZIP = (zipfile.BadZipFile, KeyError, EOFError, ValueError, RuntimeError, zlib.error)
+MOST_UNPACKED_TIMES = 200  # its own size; ours are not compressed, but one may have been zipped again
 
 
 def export(stream: IO[str]) -> None:
@@ -44,7 +46,7 @@ def _is_backup(file: Path) -> bool:
     try:
         with zipfile.ZipFile(file) as archive:
             return FILE_NAME in archive.namelist()
-    except (zipfile.BadZipFile, OSError):
+    except (*_BAD_ZIP, OSError):
         return False
 
 
@@ -114,6 +116,13 @@ def restore(data_dir: Path, source: Path) -> int:
 def _unpack(source: Path, scratch: Path) -> list[str]:
     """Only fixed names and those that its database gives are read, so no path in the file is followed."""
     with _as_a_bad_backup(source), zipfile.ZipFile(source) as archive:
+        if (
+            sum(member.file_size for member in archive.infolist())
+            > MOST_UNPACKED_TIMES * source.stat().st_size
+        ):
+            raise zipfile.BadZipFile
+        if any(member.header_offset < 0 for member in archive.infolist()):
+            raise zipfile.BadZipFile
         _extract(archive, FILE_NAME, scratch / FILE_NAME)
         if zones.FILE in archive.namelist():
             _extract(archive, zones.FILE, scratch / zones.FILE)
@@ -156,7 +165,7 @@ def _as_a_bad_backup(source: Path) -> Iterator[None]:
         raise UsageFault(f"There is no file {source}", "name one that `egg-controller memory backup` wrote")
     try:
         yield
-    except (zipfile.BadZipFile, KeyError, EOFError, zlib.error, peewee.DatabaseError, sqlite3.DatabaseError):
+    except (*_BAD_ZIP, peewee.DatabaseError, sqlite3.DatabaseError):
         raise Fault(
             f"{source} is damaged or is not a backup, so nothing was changed", "try another"
         ) from None

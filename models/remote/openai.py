@@ -15,7 +15,7 @@ from config.settings import AsrSettings, TtsSettings
 
 from ..admission import AdmittingRecogniser, Decode
 from ..prompted_tools import with_prompted_tools
-from ..roles import ChatRequest, Samples, Speech, ToolCall
+from ..roles import MOST_CALL_CHARACTERS, ChatRequest, Samples, Speech, ToolCall
 from ..wav import encode_wav
 from . import wire
 from .failures import CutShort, OutOfTokens, Refusal
@@ -30,6 +30,7 @@ _REFUSALS = {
     "temperature": r"Unsupported \w+: 'temperature'",
     "verbose_json": r"verbose_json",
 }
+MOST_CALLS = 100
 _NO_CATALOGUE = (404, 405)  # many speech servers have only their one route
 
 
@@ -176,7 +177,7 @@ async def _read_events(response: httpx.Response) -> AsyncGenerator[str | ToolCal
     ending, has_text = "", False
     async for line in wire.lines(response):
         field, _, data = line.partition(":")
-        if field != "data":
+        if field != "data" or not data.strip():
             continue
         if data.strip() == "[DONE]":
             ending = ending or "stop"
@@ -209,3 +210,5 @@ def _extend(calls: list[dict[str, Any]], fragment: dict[str, Any]) -> None:
     call["id"] = call["id"] or call_id
     for part in ("name", "arguments"):
         call["function"][part] += wire.as_text(function.get(part))
+        if len(calls) > MOST_CALLS or len(call["function"][part]) > MOST_CALL_CHARACTERS:
+            raise ValueError("calls with no end")

@@ -16,6 +16,7 @@ from config.secrets import hide_secrets
 from config.section import is_loopback
 from config.settings import ServiceSettings
 
+from .bounded import MOST_BYTES, TooLarge, bounded
 from .failures import LONGEST_WAIT_SECONDS, CutShort, Glitch, OutOfTokens, status_fault
 
 _T = TypeVar("_T")
@@ -24,7 +25,8 @@ Reader = Callable[[httpx.Response], AsyncGenerator[_T, None]]
 
 PROBE_EVERY_SECONDS = 10.0
 PROBE_SECONDS = 3.0
-_GARBAGE = (ValueError, LookupError, TypeError, AttributeError)  # what parsing a wrong shape raises
+# What parsing a wrong shape raises.
+_GARBAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 class Service:
@@ -68,7 +70,8 @@ class Service:
         while True:
             try:
                 with self._explained():
-                    async with self._client.stream(method, path, **options) as response:
+                    async with self._client.stream(method, path, **options) as whole:
+                        response = bounded(whole)
                         if not response.is_success and response.status_code not in accept:
                             await response.aread()
                             raise status_fault(self.name, response)
@@ -101,6 +104,8 @@ class Service:
             raise Fault(
                 cause, "choose one that does not reason at length, such as an instruct model"
             ) from None
+        except TooLarge:
+            raise Fault(f"{self.name} sent an answer of over {MOST_BYTES >> 20} MiB", "see its log") from None
         except _GARBAGE:
             cause = f"{self.name} sent an answer that cannot be read"
             raise Glitch(cause, "check that backend and url name the right server") from None

@@ -36,7 +36,7 @@ def as_text(value: object) -> str:
     """A string that the server may leave out."""
     if value is not None and not isinstance(value, str):
         raise TypeError("not text")
-    return value or ""
+    return (value or "").encode(errors="ignore").decode()  # half a character cannot be stored
 
 
 def as_object(response: httpx.Response) -> dict[str, Any]:
@@ -69,7 +69,7 @@ def as_tool_call(call: dict[str, Any]) -> ToolCall:
         arguments = json.loads(arguments)
     if not (name := as_text(function["name"])):
         raise ValueError("a call with no name")
-    return ToolCall(name, {**arguments}, as_text(call.get("id")))
+    return ToolCall.checked(name, arguments, as_text(call.get("id")))
 
 
 def message_items(message: dict[str, Any]) -> list[str | ToolCall]:

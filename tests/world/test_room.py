@@ -129,7 +129,7 @@ async def test_damaged_zones_stop_the_start_and_wrong_ones_are_refused(tmp_path)
         with pytest.raises(UsageFault, match="no zone"):
             await room.commands.remove_zone("door", "desk")
     (tmp_path / "zones.json").write_text("[{")
-    with pytest.raises(UsageFault, match="damaged"):
+    with pytest.raises(UsageFault, match="is not JSON"):
         async with room_with(tmp_path):
             pass
 

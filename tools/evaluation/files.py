@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import json
 import unicodedata
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, TypeAdapter, model_validator
 
 from config.faults import Fault, UsageFault
-
-MOST_BYTES = 20 << 20
+from config.json_file import read_json
 
 
 class Open(BaseModel):
@@ -25,11 +25,16 @@ class Open(BaseModel):
     def _without_nulls_or_misspellings(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        missing = [name for name in cls.model_fields if name not in given]
+        missing = tuple(name for name in cls.model_fields if name not in given)
         for key in given.keys() - cls.model_fields.keys():
-            if near := difflib.get_close_matches(key.lower(), missing, 1, 0.88):
+            if near := _near(key[:100].lower(), missing):
                 raise ValueError(f"{key!r} is not a key; the nearest is {near[0]!r}")
         return {key: _composed(value) for key, value in given.items() if value is not None}
+
+
+@functools.lru_cache
+def _near(key: str, names: tuple[str, ...]) -> list[str]:
+    return difflib.get_close_matches(key, names, 1, 0.88)
 
 
 def _composed(value: Any) -> Any:
@@ -43,24 +48,7 @@ _Shape = TypeVar("_Shape", bound=BaseModel)
 
 
 def read(path: Path, shape: type[_Shape]) -> _Shape:
-    try:
-        with path.expanduser().open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
-        if len(content) > MOST_BYTES:
-            raise UsageFault(f"{path} is larger than {MOST_BYTES >> 20} MB", "use a shorter one")
-        return shape.model_validate(json.loads(content))  # given bytes, it finds UTF-16 and a BOM by itself
-    except OSError as error:
-        raise UsageFault(f"Cannot read {path} ({error.strerror})", "check the path") from None
-    except ValidationError as invalid:
-        problem = invalid.errors()[0]
-        place = ".".join(map(str, problem["loc"])) or "the top level"
-        reason = "it should be an object" if problem["type"] == "model_type" else problem["msg"]
-        cause = f"{path}, at {place}: {reason.removeprefix('Value error, ')}"
-        raise UsageFault(cause, "docs/reference.md gives the format") from None
-    except UnicodeDecodeError:
-        raise UsageFault(f"{path} is not UTF-8 text", "save it as UTF-8") from None
-    except (ValueError, RecursionError) as error:
-        raise UsageFault(f"{path} is not JSON ({error})", "correct it") from None
+    return read_json(path, TypeAdapter(shape), "correct it, as docs/reference.md describes")
 
 
 def check_writable(path: Path) -> None:

@@ -134,9 +134,12 @@ def _install(model: Model, source: Path, target: Path) -> None:
 
 def _convert(name: str, converter: str, source: Path, staging: Path) -> None:
     """In a child, so that the converter's libraries and memory leave with it."""
+    from rich.console import Console
+
     print(f"Converting {name}, once", file=sys.stderr)
     command = child_command(converter, str(source), str(staging))
-    child = subprocess.run(command, capture_output=True, text=True, check=False)
+    with Console(stderr=True).status("This can take minutes"):
+        child = subprocess.run(command, capture_output=True, text=True, check=False)
     if child.returncode:
         last_words = child.stderr.strip().rpartition("\n")[2] or f"status {child.returncode}"
         raise Fault(

@@ -45,6 +45,15 @@ def test_pulls_at_once_convert_once(hub):
     assert (hub / "conversions").read_text() == "x"
 
 
+def test_a_terminal_shows_that_a_conversion_is_going_on(hub, monkeypatch, capsys):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    (hub / "weights").write_text("abc")
+    weights.pull("toy")
+    out, err = capsys.readouterr()
+    assert "This can take minutes" in err and not out
+
+
 def test_a_failed_download_is_a_fault(hub, monkeypatch):
     def offline(*_):
         raise ConnectionError

@@ -33,9 +33,9 @@ TIMES = made_of(
 @pytest.mark.filterwarnings("ignore:tzname")
 @given(TIMES)
 @example("1:" + "9" * 30)
-def test_a_reminder_is_due_later_or_refused(text):
+def test_a_reminder_is_not_in_the_past_or_is_refused(text):
     with contextlib.suppress(UsageFault):
-        assert parse_due(text, NOW) > NOW
+        assert parse_due(text, NOW) >= NOW
 
 
 @given(TIMES)

@@ -17,7 +17,7 @@ from store.records import MOST_NAME_CHARACTERS, MOST_TEXT_CHARACTERS, ImportReco
 from .memory_times import AmbiguousDate, day_comes_first, parse_time
 
 MOST_BYTES = 200_000_000
-MOST_LINES = 2_000_000
+MOST_LINES = 1_000_000
 MOST_ID_CHARACTERS = 1000
 MOST_TITLE_LINES = 30
 SEPARATORS = ",;\t|"

@@ -16,11 +16,11 @@ _Count = Annotated[int, Field(ge=0, le=_LARGEST)]
 
 
 class Boundaries(Open):
-    expected: Sequence[float] = Field((), max_length=MOST_BOUNDARIES)
-    predicted: Sequence[float] = Field((), max_length=MOST_BOUNDARIES)
+    expected: Sequence[float] = Field(default=(), max_length=MOST_BOUNDARIES)
+    predicted: Sequence[float] = Field(default=(), max_length=MOST_BOUNDARIES)
     tolerance_seconds: NonNegativeFloat = 0.5
     static_event_count: _Count | None = None
-    static_duration_seconds: float = Field(300, ge=1 / _LARGEST)
+    static_duration_seconds: float = Field(default=300, ge=1 / _LARGEST)
 
 
 class Identity(Open):

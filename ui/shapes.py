@@ -17,6 +17,8 @@ from store.records import Tag, TurnRecord
 
 from .remembered import Remembered, local_time
 
+MOST_KEYS = 100
+
 
 class TurnRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
@@ -24,6 +26,14 @@ class TurnRequest(BaseModel):
     text: str | None = None
     audio: str | None = Field(None, description="A WAV, FLAC, OGG or MP3 file in base64, in place of text.")
     with_audio: bool = Field(False, description="Return the reply's sound too.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _few_keys(cls, given: object) -> object:
+        """Else each unknown one would be an error of its own, and this route's body holds a million."""
+        if isinstance(given, dict) and len(given) > MOST_KEYS:
+            raise ValueError(f"it has over {MOST_KEYS} keys")
+        return given
 
     @model_validator(mode="after")
     def _one_of_them(self) -> TurnRequest:

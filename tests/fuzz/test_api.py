@@ -67,6 +67,10 @@ def test_a_body_is_read_up_to_its_limit(egg, size, status):
     assert egg.http.put("/api/mute", content=body, headers=kind).status_code == status
 
 
+def test_a_turn_of_countless_keys_is_refused_as_a_whole(egg):
+    assert "over 100 keys" in egg.http.post("/api/turns", json=dict.fromkeys(range(101))).json()["detail"]
+
+
 def test_a_flood_of_empty_messages_closes_the_line(egg):
     egg.http.put("/api/mute", json={"muted": False}).raise_for_status()
     url = egg.url.replace("http", "ws") + "/api/line?rate=16000"

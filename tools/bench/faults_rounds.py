@@ -55,7 +55,7 @@ class Rounds:
 
     def _round(self, mishap: Mishap, end: float, moment: str) -> None:
         home, watch, household = self._home, self._watch, self._household
-        if not home.wait(lambda: mishap.part not in self._struck, ROUND_SECONDS):
+        if not home.wait(lambda: mishap.part in watch.well - self._struck, ROUND_SECONDS):
             _tell("  left out: the part is not over its last fault")
             return
         incident, watch.target = Incident(mishap, time.monotonic()), mishap.part

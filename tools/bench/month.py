@@ -90,7 +90,7 @@ def run(_: Path) -> dict[str, Any]:
         "CPU s",
     )
     rows = ([number, *[*asdict(day).values()][: len(columns) - 1]] for number, day in enumerate(days, 1))
-    print_table("Each day", columns, rows)
+    print_table("Each day: log in kB, database and disk in MB, reply in ms, processor in s", columns, rows)
     verdicts = judge(plan, days)
     rows = ([*asdict(verdict).values()] for verdict in verdicts)
     print_table("The second sixth of the month, and the last", ("Figure", "Found", "Target", "Met"), rows)

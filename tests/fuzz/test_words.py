@@ -15,12 +15,14 @@ from hypothesis import strategies as st
 
 from behaviors.converse import clauses
 from behaviors.converse.plain_speech import UnspokenFilter
+from behaviors.converse.reply import MAX_REPLY_CHARACTERS
 from drivers.serial_direction import ANGLE_KEYS, SerialDirection, parse_angle
 from models.prompted_tools import with_prompted_tools
 from models.roles import MOST_CALL_CHARACTERS, ToolCall
 from models.wav import decode_wav
 from tests.fuzz.spoiling import VALUES, in_pieces, made_of, with_wrong_bytes
 from tests.models.asking import CORRECT, request
+from tests.voice.home import Home
 
 MARKUP = made_of(*"{}`<>/*_[]()\n .,a", "```", "<think>", "</think>", "<tool_call>", "Dr.", "。", "\ud83d")
 PYTHON = made_of(
@@ -136,3 +138,12 @@ def test_a_serial_port_finds_its_next_line_after_any_noise(noise, angle, data):
         device._close()
         os.close(far)
         os.close(near)
+
+
+async def test_a_reply_in_one_piece_is_read_only_to_the_limit(tmp_path):
+    async def stream(_):
+        yield "Yes. <think>" + "a" * MAX_REPLY_CHARACTERS + "</think> And so on."
+
+    async with Home(tmp_path).running() as home:
+        home.chat.stream = stream
+        assert (await home.type("Well?")).record.reply == "Yes."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 from abc import abstractmethod
 from collections.abc import Coroutine, Iterator
 
@@ -17,7 +18,8 @@ from .blackboard import Blackboard
 
 class Leaf(Behaviour):
     title = ""
-    forceable = True  # whether debug mode may answer in its place
+    forceable = True  # whether debug mode, or a failure for its own defect, may answer in its place
+    _defect = ""
 
     def __init__(self, board: Blackboard) -> None:
         super().__init__(self.title)
@@ -32,11 +34,23 @@ class Leaf(Behaviour):
     def tick(self) -> Iterator[Behaviour]:
         if self.status is not Status.RUNNING:
             self.initialise()
-        status = self.update()
+        try:
+            status = self.update()
+        except Exception as error:
+            if not self.forceable:  # the turns would be stuck; a restart clears them
+                raise
+            status = self._fail_for(as_fault(error, self.name).cause)
         if status is not Status.RUNNING:
             self.terminate(status)
         self.status = status
         yield self
+
+    def _fail_for(self, defect: str) -> Status:
+        """A defect stops its own branch alone, and is logged once."""
+        if defect != self._defect:
+            self._defect = defect
+            logging.getLogger(__name__).error("%s.", defect)
+        return self.because(defect, Status.FAILURE)
 
     def stop(self, new_status: Status) -> None:
         self.terminate(new_status)

@@ -1,5 +1,7 @@
+import logging
 import shutil
 import sys
+from logging.handlers import BufferingHandler
 
 import pytest
 from hypothesis import settings
@@ -10,6 +12,16 @@ from tests.shared import shared
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def leaf_defects():
+    """The tree outlives a leaf that raises, but a test must not."""
+    handler, logger = BufferingHandler(1000), logging.getLogger("behaviors.nodes")
+    logger.addHandler(handler)
+    yield handler.buffer
+    logger.removeHandler(handler)
+    assert [record.getMessage() for record in handler.buffer] == []
 
 
 @pytest.fixture

@@ -89,6 +89,7 @@ def llama_server(gguf, key):
         port,
         "-c",
         "2048",
+        *("--top-k", "1"),  # left to chance, so small a model sometimes writes a broken call
         "-np",
         "1",
         "-t",

@@ -29,6 +29,13 @@ async def test_a_failed_model_gives_a_notice_and_a_fault_and_the_next_turn_is_no
     assert home.component(role).state == "healthy" and home.component(role).fault is None
 
 
+async def test_a_defect_in_another_branch_does_not_end_the_conversation(home, monkeypatch, leaf_defects):
+    monkeypatch.setattr("behaviors.tidy.Due.why_not", lambda _: {}["what was said"])
+    assert (await home.talk("What time is it?")).outcome == "answered"
+    said = leaf_defects.pop().getMessage()
+    assert "Due? failed with KeyError" in said and "what was said" not in said
+
+
 async def test_half_a_stream_is_a_failed_turn_that_is_left_out_of_the_next_prompt(home):
     home.chat.script = {"time is it?": ["It is just about noon, and", BROKEN]}
     assert (await home.talk("What time is it?")).outcome == "failed"

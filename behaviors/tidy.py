@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
+import ctypes
+
 from .blackboard import Blackboard
 from .nodes import Job, Question
 
@@ -24,9 +27,11 @@ class Due(Question):
 
 
 class Sweep(Job):
-    """Retention, then the disk quota, then a checkpoint."""
+    """Retention, then the disk quota, then a checkpoint; then freed memory goes back to the system."""
 
     title = "Sweep the store"
 
     async def start(self) -> None:
         await self.board.store.tidy(self.board.settings.memory)
+        # glibc keeps the room that each photo and frame once took, for as long as the process lives.
+        await asyncio.to_thread(ctypes.CDLL(None).malloc_trim, 0)

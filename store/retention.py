@@ -18,7 +18,8 @@ from .schema import GALLERY, Kind
 from .world import upkeep as world
 
 HOUR, DAY = 3600, 86_400
-FULLEST = 0.9  # of the quota; the rest is for the logs, and for what is written before the next sweep
+# Kept free for the logs, the write-ahead log and what is written before the next sweep.
+SPARE_SHARE, LEAST_SPARE_MEGABYTES = 0.1, 8
 _RAW_MEDIA = f"media IS NOT NULL AND kind NOT IN {GALLERY}"
 _PASSING = (Kind.ACTION, Kind.ASIDE, Kind.SOUND, Kind.AUDIT, Kind.READING, NOTICE)
 _LAST_READINGS = (
@@ -94,7 +95,8 @@ def _over_quota(ledger: Ledger, limits: MemorySettings) -> list[int]:
     """The oldest raw media, and then the world's oldest history. Words are never removed to make room."""
     sizes = ledger.media.sizes()
     used = sum(sizes.values()) + db.pragma("page_count") * db.pragma("page_size")  # the log's new pages too
-    excess = used - FULLEST * limits.quota_megabytes * 1e6
+    spare = max(SPARE_SHARE * limits.quota_megabytes, LEAST_SPARE_MEGABYTES)
+    excess = used - (limits.quota_megabytes - spare) * 1e6
     chosen: list[int] = []
     sql = f"SELECT media, json_group_array(id) FROM evidence WHERE {_RAW_MEDIA} GROUP BY 1 ORDER BY max(id)"
     for digest, evidence in rows(sql):

@@ -113,6 +113,10 @@ class Month(Household):
     async def say(self, words):
         await super().say(words, VOICE)
 
+    async def stored(self):
+        """Only waits: reading the turns back would count as the controller's growing work."""
+        await asyncio.gather(*map(asyncio.wrap_future, self._writes))
+
     async def until_done(self, command):
         task = asyncio.ensure_future(command)
         while not task.done():

@@ -13,10 +13,10 @@ def missed(plan, days):
 
 
 def test_a_few_days_leave_nothing_behind():
-    """Durations are not judged here, nor a quota that is smaller than the write-ahead log."""
-    plan = Plan(days=3, visits=3, passers_by=0, quota_megabytes=2, raw_media_hours=30, unnamed_days=0.5)
+    """Durations are not judged here, nor memory while it is still settling."""
+    plan = Plan(days=3, visits=3, passers_by=0, quota_megabytes=10, raw_media_hours=30, unnamed_days=0.5)
     days = list(live(plan))
-    unjudged = {LEVEL[name][0] for name in ("resident_mb", "reply_ms", "cpu_seconds")} | {DISK}
+    unjudged = {LEVEL[name][0] for name in ("resident_mb", "reply_ms", "cpu_seconds")}
     assert len(days) == 3 and set(missed(plan, days)) <= unjudged, days
 
 

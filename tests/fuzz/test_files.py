@@ -171,7 +171,7 @@ ALIASES = "a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         (memory_import.read, "time,speaker,text\n" + 'a","b\n' * 3000, "Quotes are left open"),
         (tape_file.load, packed([HEADER, OPENING, {"kind": "act", "who": "a" * (3 << 20)}]), "over 2 MB"),
     ],
-    ids=lambda value: str(value)[:24],
+    ids=["no-break space", "quoted number", "yes for a port", "aliases", "open quotes", "long line"],
 )
 def test_the_cause_is_named(file, read, content, told):
     file.write_bytes(content if isinstance(content, bytes) else content.encode())

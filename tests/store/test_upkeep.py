@@ -68,7 +68,7 @@ async def test_days_spent_switched_off_count(store, clock, data_dir):
 
 async def test_the_quota_takes_the_oldest_recordings_and_never_words(store, data_dir):
     await write(store, *(turn("Hello", audio=b"take%d" % number * 400_000) for number in range(4)))
-    assert (await store.tidy(MemorySettings(quota_megabytes=5))).over_quota == 2
+    assert (await store.tidy(MemorySettings(quota_megabytes=13))).over_quota == 2
     assert recordings(data_dir) == [b"take2", b"take3"]
     await store.tidy(MemorySettings(quota_megabytes=0.001))
     assert (recordings(data_dir), len(await store.turns())) == ([], 4)

@@ -12,7 +12,7 @@ import pytest
 from config.settings import MemorySettings
 from store.forgetting import Matching, Person, Span
 from store.records import SightingRecord
-from store.retention import FULLEST
+from store.retention import LEAST_SPARE_MEGABYTES
 from store.world.ontology import IN_VIEW, LEFT, ROOM, UNWATCHED
 from store.world.records import Observed, Snapshot, WorldRecord
 from store.world.window import Query
@@ -240,10 +240,10 @@ async def test_the_quota_takes_photos_first_and_then_only_as_much_history_as_it_
     await write(store, *(seen("mug", time, bearing=time % 90, distance=time / 10) for time in range(1, 3001)))
     await store.tidy(MemorySettings())
     megabytes = (data_dir / "memory.db").stat().st_size / 1e6
-    await store.tidy(MemorySettings(quota_megabytes=(megabytes + 0.05) / FULLEST))
+    await store.tidy(MemorySettings(quota_megabytes=megabytes + 0.05 + LEAST_SPARE_MEGABYTES))
     assert (await state(store))[0].photo is None
     assert len(await store.world.history("mug", 5000)) == 3001
     for _ in range(5):
-        await store.tidy(MemorySettings(quota_megabytes=(megabytes - 0.1) / FULLEST))
+        await store.tidy(MemorySettings(quota_megabytes=megabytes - 0.1 + LEAST_SPARE_MEGABYTES))
     assert 1500 < len(await store.world.history("mug", 5000)) < 2900
     assert (await state(store))[0].value("distance") == 300

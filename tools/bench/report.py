@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 
 from config.faults import Fault
 from controller.instance import PanelAddress, running_panel
@@ -26,7 +26,7 @@ PROGRAM = str(Path(sys.executable).with_name("egg-controller"))
 
 
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(*columns, title=title)
+    table = Table(*(Column(name, overflow="fold") for name in columns), title=title)
     for row in rows:
         table.add_row(*(("yes" if cell else "NO") if isinstance(cell, bool) else str(cell) for cell in row))
     Console(stderr=True, markup=False).print(table)

@@ -19,6 +19,7 @@ from .blackboard import Blackboard
 class Leaf(Behaviour):
     title = ""
     forceable = True  # whether debug mode, or a failure for its own defect, may answer in its place
+    beside_a_force = False  # then an error is the force's doing, and the debugger deals with it
     _defect = ""
 
     def __init__(self, board: Blackboard) -> None:
@@ -37,7 +38,8 @@ class Leaf(Behaviour):
         try:
             status = self.update()
         except Exception as error:
-            if not self.forceable:  # the turns would be stuck; a restart clears them
+            # Going on without one that keeps the turns true would leave them stuck; a restart clears them.
+            if self.beside_a_force or not self.forceable:
                 raise
             status = self._fail_for(as_fault(error, self.name).cause)
         if status is not Status.RUNNING:

@@ -104,6 +104,9 @@ class Debugger:
             return
         node.stop(Status.INVALID)
         node.feedback_message = ""
+        for leaf in self._observer.nodes.values():
+            if isinstance(leaf, Leaf):
+                leaf.beside_a_force = bool(forced)
         self.state = replace(self._on, forced=forced, notice="")
 
     def fail(self, name: str, failing: bool) -> None:

@@ -291,7 +291,9 @@ DEEDS = (
 
 
 def bytes_in(folder, pattern):
-    return sum(file.stat().st_size for file in folder.glob(pattern) if file.is_file())
+    """Without the empty markers, which the writer may remove at any moment."""
+    files = [file for file in folder.glob(pattern) if file.suffix != ".unsettled"]
+    return sum(file.stat().st_size for file in files if file.is_file())
 
 
 async def main(plan, data_dir):

@@ -30,6 +30,7 @@ def bearer(egg):
     return {"Authorization": f"Bearer {egg.token}"}
 
 
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="schemathesis needs Python 3.11")
 def test_every_answer_is_as_described_and_none_is_an_error_of_ours(egg):
     options = {
         "--header": f"Authorization: Bearer {egg.token}",

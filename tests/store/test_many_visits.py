@@ -120,5 +120,6 @@ async def test_a_sweep_leaves_room_for_what_comes_before_the_next(store, data_di
     for number in range(30):
         await write(store, turn("Hello", audio=b"%04d" % number * 100_000))
         if number > 20:
+            await store.commit(lambda _: None)  # by then the writer has removed the last file's marker
             assert sum(file.stat().st_size for file in data_dir.rglob("*")) <= 10e6
         await store.tidy(limits)
